@@ -1,4 +1,6 @@
-/* The simulator's input. */
+/* The simulator's input, and the reader of its summaries. */
+#include "base/json.h"
+#include "sim/output/tree.h"
 #include "sim/run.h"
 #include "sim/yunikorn/config.h"
 #include "targets.h"
@@ -53,4 +55,38 @@ static bool manifests(const GString *input)
     return rv_fuzz_outcome(plan, &error) && run_plan(input, plan, catalog);
 }
 
-const RvFuzzTarget rv_fuzz_sim[] = {{"queues", queues}, {"manifests", manifests}, {0}};
+static void check_same(RvJson value, const RvYaml *node)
+{
+    RvJsonType type = rv_json_type(value);
+    size_t at = 0;
+
+    g_assert_cmpuint(node->count, ==, rv_json_length(value));
+    g_assert_true((type == RV_JSON_MISSING) == (node->type == RV_YAML_NULL));
+    if (type == RV_JSON_STRING)
+        g_assert_cmpstr(node->text, ==, rv_json_string(value));
+    if (type == RV_JSON_INTEGER)
+        g_assert_cmpint(g_ascii_strtoll(node->text, NULL, 10), ==,
+                        rv_json_integer(value, INT64_MAX));
+    RV_JSON_EACH (item, value)
+        check_same(item.value, node->values[at++]);
+    RV_JSON_EACH_MEMBER (member, value) {
+        g_assert_cmpstr(node->keys[at]->text, ==, member.key);
+        check_same(member.value, node->values[at++]);
+    }
+}
+
+/* Whatever the JSON parser takes, the tree reads alike. */
+static bool summaries(const GString *input)
+{
+    g_autoptr(RvJsonParser) parser = rv_json_parser_new();
+    g_autoptr(GPtrArray) memory = g_ptr_array_new_with_free_func(g_free);
+    RvJson root = {0};
+
+    if (!rv_json_parse(parser, input->str, input->len, &root, NULL))
+        return false;
+    check_same(root, rv_tree_read(input->str, memory));
+    return true;
+}
+
+const RvFuzzTarget rv_fuzz_sim[] = {
+    {"queues", queues}, {"manifests", manifests}, {"summary", summaries}, {0}};
