@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "ledger/sharing.h"
 
 #define HEADER_BYTES 100
 
@@ -375,8 +376,10 @@ bool rv_file_open(RvLedger *ledger, RvLedgerMode mode, const RvSchema *schema, G
         return false;
     if (old && !migrate(ledger, schema, error))
         return false;
-    if (!reading)
+    if (!reading) {
+        rv_sharing_warn(ledger->path);
         use_wal(ledger);
+    }
     /* A writer's temporary data is the undo log of one statement; a reader may sort the ledger. */
     rv_sql_script(ledger, reading ? "PRAGMA cell_size_check = ON;"
                                     "BEGIN; SELECT count(*) FROM sqlite_master"

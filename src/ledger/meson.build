@@ -40,6 +40,7 @@ sources += files(
   'rollup_records.c',
   'runs.c',
   'schema.c',
+  'sharing.c',
   'simulated.c',
   'sql.c',
   'store.c',

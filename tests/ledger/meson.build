@@ -4,5 +4,6 @@ unit_tests += [
   'ledger/test_migration',
   'ledger/test_postgresql',
   'ledger/test_rollup',
+  'ledger/test_sharing',
   'ledger/test_volumes',
 ]
