@@ -21,8 +21,7 @@ static char *slurp(const char *proc, int pid, const char *name, size_t *length)
     g_autofree char *path = g_strdup_printf("%s/%d/%s", proc, pid, name);
     char *text = NULL;
 
-    g_file_get_contents(path, &text, length, NULL);
-    return text;
+    return g_file_get_contents(path, &text, length, NULL) ? text : NULL;
 }
 
 /* `unseen` is the answer if its descriptors cannot be listed. */

@@ -304,6 +304,9 @@ static void read_links(const Query *query)
         link->recoveries =
             link_errors(query, i, RV_NVML_FIELD_LINK_RECOVERY, RV_NVML_LINK_RECOVERY);
         link->crc_errors = link_errors(query, i, RV_NVML_FIELD_LINK_CRC, RV_NVML_LINK_CRC_FLIT);
+        /* From Blackwell on, this one takes the place of all three. */
+        if (link->recoveries.state == RV_GPU_UNSUPPORTED)
+            link->recoveries = ask_field(query, RV_NVML_FIELD_LINK_RECOVERY_EVENTS, i);
     }
 }
 

@@ -61,6 +61,7 @@ FAULTS = [
     ({"links_down_1": 2**18 - 1}, "gpu-nvlink", "CRITICAL", "0 of 18"),
     ({"links_down": 2**18 - 1}, "gpu-nvlink", SKIPPED, "no GPU here"),
     ({"recoveries_1": 1}, "gpu-nvlink", "CRITICAL", "link 3: recoveries: 1"),
+    ({"recoveries": "!3", "recovery_events_1": 2}, "gpu-nvlink", "CRITICAL", "recoveries: 2"),
     ({"crc_1": 9}, "gpu-nvlink", "WARN", "link 3: crc_errors: 9"),
     ({"vbios_1": "96.00.30"}, "gpu-vbios", "CRITICAL", "VBIOS 96.00.30, not 96.00.74"),
     ({"pids_1": 4242}, "gpu-processes", "CRITICAL", "held by process 4242"),

@@ -287,6 +287,9 @@ int nvmlDeviceGetFieldValues(size_t gpu, int count, RvNvmlField *fields)
             field->status = narrow("memory_temperature", gpu, "41", &field->value.narrow);
         } else if (field->field == RV_NVML_FIELD_RECOVERY_ACTION) {
             field->status = narrow("recovery", gpu, "0", &field->value.narrow);
+        } else if (field->field == RV_NVML_FIELD_LINK_RECOVERY_EVENTS) {
+            field->status = narrow(field->scope == 3 ? "recovery_events" : "no_errors", gpu, "!3",
+                                   &field->value.narrow);
         } else {
             field->status = nvmlDeviceGetNvLinkErrorCounter(
                 gpu, field->scope, field->field - RV_NVML_FIELD_LINK_REPLAY, &errors);
