@@ -122,6 +122,8 @@ GOVERNOR = f"{CPUFREQ}/policy1/scaling_governor"
 FREQUENCY = f"{CPUFREQ}/policy1/scaling_cur_freq"
 BUDDIES = "Node 0, zone DMA 0 0 0 0 0 0 0 0 0 0 0\nNode 1, zone   Normal 9 9 9 9 9 9 9 99 {} 9 0\n"
 MODULE = "sys/module/nvidia_peermem"
+RELEASE = {"proc/sys/kernel/osrelease": "6.1.0", f"{MODULE}/initstate": "live"}
+BUILT_IN = "lib/modules/6.1.0/modules.builtin"
 HWMON = "sys/class/hwmon/hwmon0"
 CHIP = {f"{HWMON}/name": "nvme", f"{HWMON}/temp1_crit": "85000", f"{HWMON}/temp1_input": "40000"}
 UNITS = "run/systemd/units"
@@ -158,6 +160,8 @@ PAIRS = [
     ("uptime", {}, {}, {"proc/uptime": "59.9 1.0"}, "WARN: up for only 59s"),
     ("modules", {"names": "nvidia-peermem"}, {f"{MODULE}/initstate": "live"}, {MODULE: None},
      "CRITICAL: nvidia-peermem is not loaded"),
+    ("modules", {"names": "dm_mod"}, RELEASE | {BUILT_IN: "kernel/drivers/md/dm-mod.ko\n"},
+     {BUILT_IN: "kernel/drivers/md/xdm-mod.ko\n"}, "CRITICAL: dm_mod is not loaded"),
     ("sensors", {"program": "/nonexistent"}, CHIP, {f"{HWMON}/temp1_input": "90000"},
      "CRITICAL: nvme temp1 is at 90 C, and its limit is 85"),
     ("sensors", {"program": "/nonexistent"}, CHIP, {f"{HWMON}/fan2_alarm": "1"},

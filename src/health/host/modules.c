@@ -10,6 +10,19 @@ static bool sees_modules(RvCheckRun *run)
     return rv_sysfs_has(sys, "module");
 }
 
+/* One that is built in shows in /sys/module only if it has a version or a parameter. The list has
+ * lines like kernel/drivers/md/dm-mod.ko. */
+static bool is_built_in(RvCheckRun *run, const char *name)
+{
+    g_autofree char *kernel = rv_check_path(run, "/proc/sys/kernel");
+    g_autofree char *path =
+        g_strdup_printf("/lib/modules/%s/modules.builtin", rv_sysfs_line(kernel, "osrelease").text);
+    g_autofree char *list = rv_host_read(run, path);
+    g_autofree char *ending = g_strdup_printf("/%s.ko\n", name);
+
+    return list && strstr(g_strdelimit(list, "-", '_'), ending);
+}
+
 static void check(RvCheckRun *run)
 {
     g_autofree char *parent = rv_check_path(run, "/sys/module");
@@ -21,7 +34,7 @@ static void check(RvCheckRun *run)
         g_autofree char *folder = g_build_filename(parent, spelt, NULL);
         RvLine state = rv_sysfs_line(folder, "initstate"); /* one that is built in has none */
 
-        if (!rv_sysfs_has(parent, spelt))
+        if (!rv_sysfs_has(parent, spelt) && !is_built_in(run, spelt))
             rv_check_report(run, RV_CRITICAL, "%s is not loaded", *name);
         else if (*state.text && !rv_text_is(state.text, "live"))
             rv_check_report(run, RV_CRITICAL, "%s is still %s", *name, state.text);
