@@ -117,7 +117,8 @@ bool rv_ledger_cover_audited(RvLedger *ledger, int64_t cluster, RvUnlogged *unlo
                                                  "SELECT namespace, name FROM pod"
                                                  " WHERE cluster = ? AND ended IS NULL",
                                                  rv_int(cluster)));
-    return rv_store_commit(&store, error);
+    rv_store_finish(&store);
+    return rv_sql_commit(ledger, error);
 }
 
 /* The pods with no known end, as `p`. */

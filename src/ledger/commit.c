@@ -111,14 +111,8 @@ static void keep_stretch(void *namespace, void *id, void *stretches)
     rv_stretches_set(stretches, namespace, *(int64_t *)id);
 }
 
-bool rv_commit_batch(RvLedger *ledger, int64_t cluster, GHashTable *stretches, RvBatch *batch,
-                     bool again, GError **error)
+static void store_batch(Commit *commit, RvLedger *ledger, int64_t cluster, RvBatch *batch)
 {
-    g_autoptr(GHashTable) begun = rv_stretches_new();
-    Commit commit = {stretches, begun, again};
-
-    rv_sql_begin_in(ledger, cluster);
-
     g_auto(RvStore) store = rv_store_start(ledger, cluster);
 
     for (unsigned i = 0; i < batch->objects->len; i++)
@@ -127,12 +121,26 @@ bool rv_commit_batch(RvLedger *ledger, int64_t cluster, GHashTable *stretches, R
     for (unsigned i = 0; i < batch->events->len; i++)
         rv_store_event(&store, batch->events->pdata[i]);
     for (unsigned i = 0; i < batch->progress->len; i++)
-        store_progress(&commit, &store, batch->progress->pdata[i]);
+        store_progress(commit, &store, batch->progress->pdata[i]);
     for (unsigned i = 0; i < batch->covers->len; i++)
         rv_store_cover(&store, &g_array_index(batch->covers, RvCover, i));
     derive_stale(&store);
     rv_store_samples(&store, batch->samples);
-    if (!rv_store_commit(&store, error))
+    rv_store_finish(&store);
+}
+
+bool rv_commit_batches(RvLedger *ledger, int64_t cluster, GHashTable *stretches, RvBatches batches,
+                       bool again, GError **error)
+{
+    g_autoptr(GHashTable) begun = rv_stretches_new();
+    Commit commit = {stretches, begun, again};
+
+    rv_sql_begin_in(ledger, cluster);
+    for (RvBatch *batch = batches.first; batch;) {
+        store_batch(&commit, ledger, cluster, batch);
+        batch = batches.next && !ledger->error ? batches.next(batches.data) : NULL;
+    }
+    if (!rv_sql_commit(ledger, error))
         return false;
     g_hash_table_foreach(begun, keep_stretch, stretches);
     return true;

@@ -1,4 +1,4 @@
-/* commit.h - one batch as one transaction. Private to this folder. */
+/* commit.h - a batch, or several in a row, as one transaction. Private to this folder. */
 #pragma once
 
 #include "ledger/ledger.h"
@@ -8,6 +8,14 @@
 GHashTable *rv_stretches_new(void);
 void rv_stretches_set(GHashTable *stretches, const char *namespace, int64_t id);
 
+typedef struct {
+    RvBatch *first;
+    /* Unless it is NULL, this gives more for the transaction, until it gives NULL. It may free the
+     * batch before. */
+    RvBatch *(*next)(void *data);
+    void *data;
+} RvBatches;
+
 /* After a failure, the same call may be made `again`, even if the failed one was committed. */
-bool rv_commit_batch(RvLedger *ledger, int64_t cluster, GHashTable *stretches, RvBatch *batch,
-                     bool again, GError **error);
+bool rv_commit_batches(RvLedger *ledger, int64_t cluster, GHashTable *stretches, RvBatches batches,
+                       bool again, GError **error);

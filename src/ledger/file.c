@@ -280,6 +280,16 @@ static void disconnect(RvLedger *ledger)
     sqlite3_close(g_steal_pointer(&ledger->db));
 }
 
+/* SQLite's own waiting backs off to ten tries a second, which would miss an import's short rests.
+ */
+static int wait_for_lock(void *ledger, int tries)
+{
+    if ((int64_t)tries * RV_SQL_LOCK_POLL >= ((RvLedger *)ledger)->patience)
+        return false;
+    g_usleep(RV_SQL_LOCK_POLL * 1000UL);
+    return true;
+}
+
 static Identity connect_to(RvLedger *ledger, RvLedgerMode mode, const char *options)
 {
     g_autofree char *absolute = g_canonicalize_filename(ledger->path, NULL);
@@ -293,7 +303,7 @@ static Identity connect_to(RvLedger *ledger, RvLedgerMode mode, const char *opti
         rv_file_fail(ledger);
         return (Identity){0};
     }
-    sqlite3_busy_timeout(ledger->db, ledger->patience);
+    sqlite3_busy_handler(ledger->db, wait_for_lock, ledger);
     sqlite3_db_config(ledger->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     rv_sql_script(ledger, "PRAGMA synchronous = FULL; PRAGMA page_size = 8192;"
                           "PRAGMA cache_size = -4096; PRAGMA journal_size_limit = 67108864");

@@ -31,13 +31,6 @@ bool rv_sql_is_late(RvLedger *ledger)
     return late;
 }
 
-void rv_sql_set_patience(RvLedger *ledger, int milliseconds)
-{
-    ledger->patience = milliseconds;
-    if (ledger->db)
-        sqlite3_busy_timeout(ledger->db, milliseconds);
-}
-
 static int bind_param(sqlite3_stmt *statement, int index, const RvParam *param)
 {
     if (param->type == RV_PARAM_INTEGER)

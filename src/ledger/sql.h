@@ -37,6 +37,7 @@
 #define RV_SQL_KEY_LENGTH 512
 
 #define RV_SQL_PATIENCE 60000 /* milliseconds */
+#define RV_SQL_LOCK_POLL 5    /* milliseconds between tries at a file's lock */
 #define RV_SQL_FULL "the disk is full, here or under $TMPDIR"
 #define RV_SQL_LOCKED "another program keeps it locked"
 
@@ -151,9 +152,6 @@ bool rv_sql_is_late(RvLedger *ledger);
 
 /* False if anything has failed since the last call. */
 bool rv_sql_ok(RvLedger *ledger, GError **error);
-
-/* How long later transactions wait for a lock. */
-void rv_sql_set_patience(RvLedger *ledger, int milliseconds);
 
 /* Waits until no other transaction writes. The second lets those of other clusters go on. */
 void rv_sql_begin(RvLedger *ledger);

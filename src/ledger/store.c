@@ -52,11 +52,10 @@ void rv_store_clear(RvStore *store)
     rv_rollup_marks_free(store->marks);
 }
 
-bool rv_store_commit(RvStore *store, GError **error)
+void rv_store_finish(RvStore *store)
 {
     rv_store_refresh_names(store);
     rv_rollup_marks_write(store->marks);
-    return rv_sql_commit(store->ledger, error);
 }
 
 void rv_store_mark_stale(RvStore *store, RvQuery query)

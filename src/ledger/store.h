@@ -34,8 +34,9 @@ RvStore rv_store_start(RvLedger *ledger, int64_t cluster);
 void rv_store_clear(RvStore *store);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RvStore, rv_store_clear)
 
-/* Derives the marked names' rows again, tells the rollups what has changed, and commits. */
-bool rv_store_commit(RvStore *store, GError **error);
+/* Derives the marked names' rows again, and tells the rollups what has changed. A commit follows.
+ */
+void rv_store_finish(RvStore *store);
 
 static inline int64_t rv_store_list_version(const RvProgress *list)
 {

@@ -13,6 +13,11 @@
 #define SLOW G_USEC_PER_SEC    /* a batch that takes this long may have met an outage */
 #define LOCK_MILLISECONDS 5000 /* that a recorder's batch waits before a lock counts as one */
 #define SYNC_PATIENCE (15 * (int64_t)G_USEC_PER_SEC)
+#define GROUP_TIME G_USEC_PER_SEC        /* for which a transaction takes further batches */
+#define GROUP_WAIT (G_USEC_PER_SEC / 10) /* for the next of them */
+#define GROUP_BULK 500 /* records in a batch that is worth that wait; a live stream's are fewer */
+#define GROUP_REST (4 * RV_SQL_LOCK_POLL * 1000UL) /* after it, so that other writers get a turn   \
+                                                    */
 
 struct RvWriter {
     RvLedger *ledger;
@@ -28,7 +33,7 @@ struct RvWriter {
     bool closing, patient;
     bool stalled;    /* the batch at the head has failed, and is to be tried again */
     bool behind;     /* it has been stalled or slow since the queue was last short */
-    int64_t give_up; /* when to end an outage; 0 for never */
+    int64_t give_up; /* when to end an outage; 0 unless a sync is waiting */
     GError *error;
 };
 
@@ -39,21 +44,65 @@ static bool is_patient(RvWriter *writer)
     return writer->patient;
 }
 
+/* Batches that share a transaction. UIDs and names fall anywhere in their indexes, so in a large
+ * ledger each pod changes pages of its own, and each commit sends those to the disk twice. */
+typedef struct {
+    RvWriter *writer;
+    int64_t until; /* 0 before the first batch is written */
+    bool full;
+} Group;
+
+static bool expects_more(RvWriter *writer)
+{
+    return writer->queue.length < 2 && !writer->closing && !writer->give_up &&
+           rv_batch_size(g_queue_peek_head(&writer->queue)) >= GROUP_BULK;
+}
+
+/* A batch stays at the head of the queue until another takes its place or it is committed. */
+static RvBatch *next_in_group(void *data)
+{
+    Group *group = data;
+    RvWriter *writer = group->writer;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(&writer->lock);
+    int64_t now = g_get_monotonic_time();
+
+    if (!group->until)
+        group->until = now + GROUP_TIME;
+    if ((group->full = now >= group->until))
+        return NULL;
+    for (bool early = true; early && expects_more(writer);)
+        early = g_cond_wait_until(&writer->changed, &writer->lock, now + GROUP_WAIT);
+    if (writer->queue.length < 2)
+        return NULL;
+
+    RvBatch *done = g_queue_pop_head(&writer->queue), *next = g_queue_peek_head(&writer->queue);
+
+    writer->records -= rv_batch_size(next);
+    g_cond_broadcast(&writer->changed);
+    g_clear_pointer(&held, g_mutex_locker_free);
+    rv_batch_free(done);
+    return next;
+}
+
 static bool try_batch(RvWriter *writer, RvBatch *batch, bool again, GError **error)
 {
-    int patience = is_patient(writer) ? LOCK_MILLISECONDS : RV_SQL_PATIENCE;
+    bool patient = is_patient(writer), written = false;
+    Group group = {.writer = writer};
+    /* A group frees its batches as it goes, so it is only for a writer that never tries again. */
+    RvBatches batches = {batch, patient || writer->ledger->pg ? NULL : next_in_group, &group};
     G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(&writer->in_use);
-    bool written = false;
 
-    rv_sql_set_patience(writer->ledger, patience);
+    writer->ledger->patience = patient ? LOCK_MILLISECONDS : RV_SQL_PATIENCE;
     for (int tries = 1;; tries++) {
-        written = rv_commit_batch(writer->ledger, writer->cluster, writer->stretches, batch, again,
-                                  error);
+        written = rv_commit_batches(writer->ledger, writer->cluster, writer->stretches, batches,
+                                    again, error);
         if (written || tries == CONFLICTS || !rv_pg_conflicted(writer->ledger))
             break;
         g_clear_error(error);
     }
-    rv_sql_set_patience(writer->ledger, RV_SQL_PATIENCE);
+    writer->ledger->patience = RV_SQL_PATIENCE;
+    if (group.full)
+        g_usleep(GROUP_REST);
     return written;
 }
 
@@ -110,14 +159,16 @@ static void *write_batches(void *data)
 
         GError *error = failed ? NULL : write_batch(writer, batch);
 
-        rv_batch_free(batch);
         g_mutex_lock(&writer->lock);
         if (error)
             writer->error = error;
-        g_queue_pop_head(&writer->queue);
+        batch = g_queue_pop_head(&writer->queue);
         writer->stalled = false;
         writer->behind &= writer->queue.length >= QUEUE_LIMIT;
         g_cond_broadcast(&writer->changed);
+        g_mutex_unlock(&writer->lock);
+        rv_batch_free(batch);
+        g_mutex_lock(&writer->lock);
     }
     g_mutex_unlock(&writer->lock);
     return NULL;
@@ -127,7 +178,7 @@ RvWriter *rv_writer_new(RvLedger *ledger, int64_t cluster)
 {
     RvWriter *writer = g_new0(RvWriter, 1);
 
-    rv_sql_set_patience(ledger, RV_SQL_PATIENCE);
+    ledger->patience = RV_SQL_PATIENCE;
     writer->ledger = ledger;
     writer->cluster = cluster;
     writer->stretches = rv_stretches_new();
@@ -236,6 +287,7 @@ bool rv_writer_sync(RvWriter *writer, GError **error)
     G_GNUC_UNUSED g_autoptr(GMutexLocker) held = g_mutex_locker_new(&writer->lock);
 
     writer->give_up = g_get_monotonic_time() + SYNC_PATIENCE;
+    g_cond_broadcast(&writer->changed);
     while (writer->queue.length)
         g_cond_wait(&writer->changed, &writer->lock);
     writer->give_up = 0;

@@ -1,7 +1,8 @@
 /* writer.h - the one thread that writes the ledger, fed from a bounded queue.
  *
- * Each batch is one transaction. After the first that fails, none is written, so the stored watch
- * positions never run ahead of the records. */
+ * A batch is committed whole or not at all. In a file, those that follow closely share a
+ * transaction for up to a second, unless the writer outlasts outages. After the first that fails,
+ * none is written, so the stored watch positions never run ahead of the records. */
 #pragma once
 
 #include <stdint.h>

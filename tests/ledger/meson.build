@@ -6,4 +6,5 @@ unit_tests += [
   'ledger/test_rollup',
   'ledger/test_sharing',
   'ledger/test_volumes',
+  'ledger/test_writer',
 ]
