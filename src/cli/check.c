@@ -84,6 +84,7 @@ static bool choose_options(const RvSettings *settings, const RvPlan *plan, RvChe
         .kubeconfig = settings->kubeconfig,
         .context = settings->context,
         .namespaces = (const char *const *)settings->namespaces,
+        .dry_run = given.dry_run,
         .open_slurm = open_slurm,
         .slurm_data = settings,
         .jobs_section = rv_settings_section(settings, "jobs"),
@@ -101,9 +102,7 @@ static bool adjust_plan(RvPlan *plan, GError **error)
             return false;
         }
     }
-    /* These two settings make a check itself act. No event log holds so many entries. */
-    return !given.dry_run || (rv_plan_set(plan, "gpu-processes.kill=false", error) &&
-                              rv_plan_set(plan, "ipmi-sel.clear_over=1000000", error));
+    return true;
 }
 
 static bool learn(const RvSettings *settings, const RvPlan *plan, const RvCheckOptions *options,

@@ -98,6 +98,7 @@ typedef struct {
     const char *kernel_log, *manifest;
     const char *state_dir; /* never NULL, but see rv_check_state_path() */
     bool clear;            /* forget the faults that are kept */
+    bool dry_run;          /* a check whose settings tell it to act only reports */
     const char *kubeconfig, *context;
     const char *const *namespaces;
     RvSlurm *(*open_slurm)(const void *data, GError **error);

@@ -128,7 +128,8 @@ static void check(RvCheckRun *run)
     if (!rv_check_sees_gpus(run, survey, RV_UNKNOWN) || !rv_check_any_gpu_is_chosen(run, survey))
         return;
     await_idle(run, &survey);
-    if (rv_check_flag(run, "kill") && for_strays(run, survey, KILL))
+    if (rv_check_flag(run, "kill") && !rv_check_options(run)->dry_run &&
+        for_strays(run, survey, KILL))
         await_idle(run, &survey);
     for_strays(run, survey, REPORT);
     rv_check_each_gpu(run, survey, judge, "processes");

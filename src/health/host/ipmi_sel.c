@@ -59,7 +59,7 @@ static void clear_if_told(RvCheckRun *run, int64_t entries, RvHealth worst)
     g_auto(RvCommandOutput) output = {0};
 
     if (!rv_check_has(run, "clear_over") || entries <= rv_check_integer(run, "clear_over") ||
-        worst == RV_CRITICAL)
+        worst == RV_CRITICAL || rv_check_options(run)->dry_run)
         return;
     if (rv_ipmi_ask(run, "sel", "clear", &output))
         rv_check_report(run, worst, "the log was cleared");
