@@ -13,6 +13,7 @@ typedef enum {
     RV_ERROR_USAGE,     /* the command line is wrong; exit 2 */
     RV_ERROR_INPUT,     /* a file or value is wrong; exit 2 */
     RV_ERROR_TRANSIENT, /* the same call may work later; exit 1 */
+    RV_ERROR_MISSING,   /* the ledger has nothing of the name that was asked for; exit 1 */
 } RvErrorCode;
 
 GQuark rv_error_quark(void);

@@ -262,8 +262,9 @@ bool rv_print_explanation(const RvPrinting *printing, GError **error)
     for (unsigned i = 0; i < printing->invoices->len; i++)
         any |= ((const RvInvoice *)printing->invoices->pdata[i])->sheets[RV_SHEET_LINES]->len > 0;
     if (!any && !g_hash_table_size(rows))
-        return rv_fail(error, RV_ERROR_FAILED,
-                       RV_NOTHING_TO_EXPLAIN "; \"reeve bill\" lists those that do");
+        return rv_fail(
+            error, RV_ERROR_MISSING,
+            "that project has no use in this window; \"reeve bill\" lists those that do");
 
     g_autoptr(RvTable) table = rv_table_new(printing->output, columns);
 

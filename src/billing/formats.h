@@ -36,8 +36,7 @@ void rv_table_figure(RvTable *table, const RvLine *line, RvDecimal figure);
 /* Sets the footer. */
 void rv_table_total(RvTable *table, const RvPrinting *printing);
 
-/* explain.c: each line, after the spans behind it. With none, its error starts like this. */
-#define RV_NOTHING_TO_EXPLAIN "that project has no use in this window"
+/* explain.c: each line, after the spans behind it. With none, it is RV_ERROR_MISSING. */
 bool rv_print_explanation(const RvPrinting *printing, GError **error);
 
 /* nerc_reports.c */

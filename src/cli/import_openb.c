@@ -1,5 +1,6 @@
 #include "base/log.h"
 #include "base/text.h"
+#include "cli/flags.h"
 #include "cli/sim.h"
 #include "ledger/cluster.h"
 #include "ledger/floor.h"
@@ -22,10 +23,8 @@ static bool run(RvSettings *settings, GError **error)
     int64_t cluster = 0;
 
     if (!rv_time_parse_typed(start_text ? start_text : "2023-01-01", settings->scope.zone, &start,
-                             error)) {
-        g_prefix_error(error, "--start: ");
-        return false;
-    }
+                             error))
+        return rv_flag_blame("--start", error);
     if (!start || start > LATEST_START)
         return rv_fail(error, RV_ERROR_USAGE, "--start must be after 1970-01-01, and before 9900");
     for (char **path = settings->operands; *path; path++)

@@ -125,7 +125,7 @@ static bool find_subjects(RvTrace *trace, const char *what, GPtrArray *subjects,
                     filter->window.to < RV_TIME_MAX;
 
     if (!subjects->len)
-        return rv_fail(error, RV_ERROR_FAILED, RV_NOTHING_TO_TRACE " \"%s\"%s", what,
+        return rv_fail(error, RV_ERROR_MISSING, "the ledger has no pod or workload \"%s\"%s", what,
                        narrowed ? " within the namespaces, cluster and time given" : "");
     if (subjects->len <= MAX_SUBJECTS)
         return true;

@@ -5,15 +5,12 @@
 #include "base/table.h"
 #include "report/scope.h"
 
-/* How the error begins if nothing fits. */
-#define RV_NOTHING_TO_TRACE "the ledger has no pod or workload"
-
 typedef struct {
     const char *what; /* a UID, [NAMESPACE/][KIND/]NAME, or a Slurm job's id */
     unsigned limit;   /* on the pods, the runs of a container and the launches shown; 0 for none */
     int width;        /* of the terminal; 0 if lines may be of any length */
 } RvTraceOptions;
 
-/* Fails if nothing fits, and as bad usage if too much does. */
+/* RV_ERROR_MISSING if nothing fits, and bad usage if too much does. */
 bool rv_report_trace(const RvScope *scope, const RvTraceOptions *options, RvOutput output,
                      GError **error);

@@ -161,11 +161,8 @@ static bool bill(RvWebRequest *request, const RvBillFormat *format, bool live, G
     g_autoptr(GPtrArray) invoices = books ? rv_books_invoices(books, error) : NULL;
     RvPrinting printing = {books, invoices, form.output, NULL, rv_time_now()};
 
-    if (invoices && (explained ? rv_print_explanation : format->print)(&printing, error))
-        return rv_books_warn(books, invoices, error) && rv_asked_finish(&form, error);
-    if (rv_text_starts((*error)->message, RV_NOTHING_TO_EXPLAIN))
-        rv_request_set_status(request, 404);
-    return false;
+    return invoices && (explained ? rv_print_explanation : format->print)(&printing, error) &&
+           rv_books_warn(books, invoices, error) && rv_asked_finish(&form, error);
 }
 
 static bool get_bill(RvWebRequest *request, GError **error)
@@ -207,11 +204,7 @@ static bool get_trace(RvWebRequest *request, GError **error)
 
     RvTraceOptions options = {what, (unsigned)limit, (int)width};
 
-    if (rv_report_trace(scope, &options, form.output, error))
-        return true;
-    if (rv_text_starts((*error)->message, RV_NOTHING_TO_TRACE))
-        rv_request_set_status(request, 404);
-    return false;
+    return rv_report_trace(scope, &options, form.output, error);
 }
 
 static bool get_guard(RvWebRequest *request, GError **error)

@@ -299,7 +299,8 @@ static int status_of(const RvWebRequest *request, const GError *error)
     static const int statuses[] = {[RV_ERROR_FAILED] = 500,
                                    [RV_ERROR_USAGE] = 400,
                                    [RV_ERROR_INPUT] = 422,
-                                   [RV_ERROR_TRANSIENT] = 503};
+                                   [RV_ERROR_TRANSIENT] = 503,
+                                   [RV_ERROR_MISSING] = 404};
 
     if (request->status >= 400)
         return request->status;

@@ -15,7 +15,6 @@ typedef struct {
     const RvYaml *defaults;
     size_t applied; /* how many of plan->applied have been taken */
     unsigned generated;
-
 } Planner;
 
 static bool add_manifest(Planner *planner, RvManifest manifest, RvMillis after, GError **error);
