@@ -47,6 +47,8 @@ static inline bool rv_kubelet_works(const RvKubelet *kubelet)
 int64_t rv_kubelets_now(const RvKubelets *all);
 /* INT64_MAX takes it off the plan. */
 void rv_kubelets_plan(RvKubelets *all, RvChore *chore, int64_t due);
+/* The least time between two renewals of a node's lease. Chance adds up to a fifth. */
+int rv_kubelets_renewal_seconds(unsigned nodes, bool attached);
 /* Makes it if need be. */
 RvKubelet *rv_kubelets_find(RvKubelets *all, const char *name);
 void rv_kubelets_forget_if_idle(RvKubelets *all, RvKubelet *kubelet);

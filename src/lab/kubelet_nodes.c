@@ -9,6 +9,9 @@
 /* These are in true time, as the real node controller is the judge of them. */
 #define LEASE_SECONDS 40
 #define RENEW_SECONDS 10
+#define RENEWALS_PER_SECOND 100 /* of all nodes; they go before all else, and would starve it */
+#define SLOWEST_RENEWAL 120     /* the lab's node controller bears five minutes of silence */
+#define SLOWEST_ATTACHED 20     /* and one of usual settings 40 seconds */
 #define RENEWALS_PER_HEARTBEAT 30
 
 #define NOTICE_SECONDS 120
@@ -90,10 +93,19 @@ static void renew_lease(RvKubelets *all, RvKubelet *kubelet, int64_t now)
                                         .free_data = g_free});
 }
 
+int rv_kubelets_renewal_seconds(unsigned nodes, bool attached)
+{
+    unsigned slowest = attached ? SLOWEST_ATTACHED : SLOWEST_RENEWAL;
+
+    return (int)CLAMP(nodes / RENEWALS_PER_SECOND, RENEW_SECONDS, slowest);
+}
+
 static void beat(RvKubelets *all, void *self)
 {
     RvKubelet *kubelet = self;
     int64_t now = rv_kubelets_now(all);
+    int period =
+        rv_kubelets_renewal_seconds(g_hash_table_size(all->nodes), all->lab->options.attached);
 
     if (!kubelet->renewing)
         renew_lease(all, kubelet, now);
@@ -105,7 +117,7 @@ static void beat(RvKubelets *all, void *self)
     }
     /* On a whole second, so that many nodes share one wake-up. */
     rv_kubelets_plan(all, &kubelet->heartbeat,
-                     (now / G_USEC_PER_SEC + RENEW_SECONDS + g_random_int_range(0, 2)) *
+                     (now / G_USEC_PER_SEC + period + g_random_int_range(0, period / 5)) *
                          G_USEC_PER_SEC);
 }
 

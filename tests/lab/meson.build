@@ -1,3 +1,4 @@
 unit_tests += [
+  'lab/test_kubelet',
   'lab/test_life',
 ]
