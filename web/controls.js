@@ -93,7 +93,7 @@ export function select(id, label, options, chosen, address) {
   const input = h("select", {id}, options.map(([value, text]) =>
     h("option", {value, selected: value === chosen ? "" : null}, text)));
   input.addEventListener("change", () => go(address(input.value)));
-  return h("label", "inline", label, input);
+  return h("label", {}, label, input);
 }
 
 /**

@@ -66,8 +66,11 @@ function charts({keys}, data) {
     onZoom: (from, to) => go(amended({last: null, from: stamp(from), to: stamp(to + 1)})),
     ...more,
   });
-  const opens = (/** @type {string} */ path) =>
-    ({least: 1, onPick: (/** @type {number} */ at) => go(href(path, {at: stamp(at)}))});
+  const opens = (/** @type {string} */ path) => ({
+    least: 1,
+    onPick: (/** @type {number} */ at) =>
+      go(href(path, {at: stamp(at), namespace: path === "queues" ? keys.namespace : null})),
+  });
   const offered = (/** @type {Measure} */ key) => {
     const above = keys.scale !== "capacity" && isFarAbove(data, key);
     const name = above ? "Capacity ↑" : "Capacity";

@@ -55,13 +55,14 @@ async function costs(page, keys) {
 /** @param {Page} page @param {string} month */
 async function unpriced(page, month) {
   /** @type {Usage[]} */
-  const rows = await get(page, "usage", {month});
+  const rows = await get(page, "usage", {month, limit: "0"});
   return [
     notice("plain", "There are no prices, so this is use and not cost. Start ",
       code("reeve serve"), " with ", code("--rates FILE"), " for invoices and budgets."),
     rows.length ? card("", table("Use", rows, [
       {title: "Project", cell: (row) => row.project},
       {title: "Pods", kind: "number", cell: (row) => number(row.pods)},
+      page.site.has_jobs && {title: "Jobs", kind: "number", cell: (row) => number(row.jobs || 0)},
       {title: "Core hours", kind: "number", cell: (row) => number(row.cpu_core_hours)},
       {title: "GiB hours", kind: "number", cell: (row) => number(row.memory_gib_hours)},
       {title: "GPU hours", kind: "number", cell: (row) => number(row.gpu_hours)},

@@ -155,6 +155,7 @@ interface InvoiceLine {
 interface Usage {
   project: string;
   pods: number;
+  jobs?: number;
   cpu_core_hours: number;
   memory_gib_hours: number;
   gpu_hours: number;

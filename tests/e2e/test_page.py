@@ -7,11 +7,12 @@ from urllib.parse import urlencode, urlsplit
 import pytest
 
 import scene
+from accounted import account, job
 from printed import at, load, ran
 from runner import Reeve, eventually
 from scene import HOSTILE, HOUR
 from served import Server
-from test_serve_cluster import LIST_PODS, RATES, may_list_pods, token_for
+from test_serve_cluster import LIST_PODS, RATES, token_for
 
 pytest.importorskip("selenium", reason="apt-get install python3-selenium")
 
@@ -69,6 +70,15 @@ def test_the_overview_draws_and_zooms(page, server):
     assert page.text(".legend").startswith("bio 0.75 Capacity")
     page.act(page.driver.back)
     assert "astro" in page.text(".legend")
+
+
+def test_without_rates_every_project_is_listed_with_its_jobs(page, reeve):
+    load(reeve, *(ran(f"p{n}", 0, HOUR, namespace=f"n{n}") for n in range(1001)))
+    account(reeve, job(1, 0, HOUR))
+    page.open(address(Server(reeve), "projects", month="2026-03"))
+    rows = page.run("return [...document.querySelectorAll('tbody tr')].map(row => row.innerText)")
+    assert len(rows) == 1002
+    assert ["vision", "0", "1", "1", "1", "0"] in [row.split() for row in rows]
 
 
 def test_from_budget_to_invoice_to_pod(page, server):
@@ -208,7 +218,6 @@ def test_a_tenant_signs_in_by_kubernetes_and_sees_a_closed_month(page, reeve, cl
     nobody, tenant = token_for(cluster.api), token_for(cluster.api, [LIST_PODS], namespace)
     review = cluster.api.post(TOKEN_REVIEWS, {"spec": {"token": tenant}})
     user = review["status"]["user"]["username"]
-    eventually(lambda: may_list_pods(cluster.api, user, namespace), "RBAC")
     flags = "--token-review", "--kubeconfig", cluster.kubeconfig, "--rates", "r.yaml"
     server = Server(reeve, *flags)
 
