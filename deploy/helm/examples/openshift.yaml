@@ -1,6 +1,7 @@
 # OpenShift, under its restricted-v2 constraints, recording two projects. To serve by HTTPS:
 #   oc -n reeve annotate service reeve service.beta.openshift.io/serving-cert-secret-name=reeve-tls
-# and then set server.tlsSecret to reeve-tls.
+# and then set server.tlsSecret to reeve-tls. The ServiceMonitor below then needs a ca.crt in that
+# Secret. If it has none, turn that off and write one that trusts openshift-service-ca.crt.
 cluster: openshift
 namespaces: [astro, bio-lab]
 user: null # OpenShift picks one from the namespace's range

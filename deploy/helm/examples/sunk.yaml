@@ -29,5 +29,6 @@ sidecar:
     podSelector: {app.kubernetes.io/name: slurm-login}
   slurmd:
     enabled: true
+    podSelector: {} # to be scraped, give labels from: kubectl -n tenant-slurm get pods --show-labels
 
 monitoring: {serviceMonitor: true, alerts: true, dashboards: true}

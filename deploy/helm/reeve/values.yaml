@@ -114,7 +114,7 @@ sidecar:
 
 # For every pod. The taints of SUNK and Slinky are always tolerated.
 tolerations: []
-nodeSelector: {}
+nodeSelector: {} # the checks go by checks.nodeSelector instead
 priorityClassName: ""
 podAnnotations: {}
 user: 65532 # null where the platform picks one, as OpenShift does
