@@ -47,7 +47,7 @@ format:
 
 bench:
 	@scripts/install-packages.sh build test bench
-	@scripts/install-kube.sh
+	@scripts/install-kube.sh || echo 'The benchmarks list, guard, sim, serve and lab will fail.'
 	@$(MAKE) --no-print-directory all
 	@REEVE_BENCH_SCALE=$(SCALE) PYTHONPATH=tests/rigs /usr/bin/python3 -u bench/run.py \
 		$(BUILD)/reeve $(BENCH_OPTIONS)

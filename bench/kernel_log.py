@@ -1,8 +1,7 @@
 """Measures the checks of a 1 GB kernel log, beside `grep -c Xid`."""
 
 import random
-import sys
-import tempfile
+import subprocess
 from pathlib import Path
 
 from measure import Command, Cost, measure, median
@@ -46,12 +45,9 @@ def compare(reeve: Path, directory: Path, runs: int) -> dict[str, Cost]:
         # grep stops at the first match if its output is /dev/null.
         "grep -c Xid": ["sh", "-c", 'grep -c Xid "$0" > "$0.count"', log],
     }
+    strict: Command = [*commands["check xid"], "--set=xid.critical=43"]
+    if subprocess.run(strict, stdout=subprocess.DEVNULL).returncode != 2:
+        raise SystemExit("check xid did not find the log's Xids")
     rounds = [[measure(command) for command in commands.values()] for _ in range(runs)]
     log.unlink()
     return {name: median(costs) for name, costs in zip(commands, zip(*rounds))}
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        for name, cost in compare(Path(sys.argv[1]), Path(folder), 5).items():
-            print(f"{name}: {cost.wall:.2f} s, {cost.cpu:.2f} s of CPU, {cost.memory:.0f} MiB")

@@ -10,18 +10,18 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 import kube_rig
 from contest import Bench, judge
 from kube_api import Api, Json
+from measure import cpu_seconds
 from scale import scaled
+from workload import create
 
 NODES = scaled(1_000)
 PODS_PER_NODE = 10
-CONNECTIONS = 4
 PATIENCE = 1800
 PODS = "/api/v1/namespaces/default/pods"
 
@@ -47,8 +47,7 @@ class Lab:
     def cpu(self, process: str) -> float:
         rows = json.loads(self.run("status", "--output=json"))
         pid = next(row["pid"] for row in rows if row["name"] == process)
-        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        return cpu_seconds(pid)
 
     def await_pods(self, column: str, count: int) -> None:
         """Asks the lab's ledger, since asking the API server would add to its CPU time."""
@@ -104,16 +103,6 @@ def pod(number: int) -> Json:
             "containers": [{"name": "main", "image": "pause", "resources": {"requests": requests}}],
         },
     }
-
-
-def create(kubeconfig: Path, path: str, objects: list[Json]) -> None:
-    def share(first: int) -> None:
-        with contextlib.closing(Api(kubeconfig)) as api:
-            for each in objects[first::CONNECTIONS]:
-                api.post(path, each)
-
-    with ThreadPoolExecutor(CONNECTIONS) as pool:
-        list(pool.map(share, range(CONNECTIONS)))
 
 
 def bind_backlog(bench: Bench, scheduler: str, nodes: int) -> Outcome:

@@ -6,7 +6,6 @@ import re
 import sqlite3
 import subprocess
 import time
-import urllib.request
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from typing import Any
 from contest import Bench, contest, show
 from measure import Command, Cost, measure, median
 from scale import scaled
+from serve import get
 
 PODS = scaled(10_000_000)
 DAY = 86400
@@ -71,16 +71,15 @@ def serving(reeve: Path, ledger: Path) -> Iterator[tuple[str, int]]:
             server.terminate()
 
 
-def cpu_seconds(pid: int) -> float:
+def exact_cpu_seconds(pid: int) -> float:
     tasks = Path(f"/proc/{pid}/task").glob("*/schedstat")
     return sum(int(task.read_text().split()[0]) for task in tasks) / 1e9
 
 
 def ask(url: str, pid: int) -> tuple[Cost, Any]:
-    cpu, start = cpu_seconds(pid), time.perf_counter()
-    with urllib.request.urlopen(f"{url}/api/v1/overview") as answer:
-        body = answer.read()
-    return Cost(time.perf_counter() - start, cpu_seconds(pid) - cpu, 0), json.loads(body)
+    cpu, start = exact_cpu_seconds(pid), time.perf_counter()
+    body = get(f"{url}/api/v1/overview")
+    return Cost(time.perf_counter() - start, exact_cpu_seconds(pid) - cpu, 0), json.loads(body)
 
 
 def wait_for_rollups(ledger: Path, pid: int) -> Cost:
@@ -91,7 +90,7 @@ def wait_for_rollups(ledger: Path, pid: int) -> Cost:
             if time.perf_counter() - start > 600:
                 raise SystemExit("the server did not make its rollups")
             time.sleep(0.2)
-    return Cost(time.perf_counter() - start, cpu_seconds(pid), 0)
+    return Cost(time.perf_counter() - start, exact_cpu_seconds(pid), 0)
 
 
 def check(overview: Any, scan: Command) -> None:

@@ -94,7 +94,7 @@ def prolog(bench: Bench) -> None:
 
 
 def kernel(bench: Bench) -> None:
-    print(f"\nKernel log: {kernel_log.SIZE / 1e9:.0f} GB")
+    print(f"\nKernel log: {kernel_log.SIZE / 1e9:g} GB")
     costs = kernel_log.compare(bench.reeve, bench.directory, bench.runs)
     for name, cost in costs.items():
         show(name, cost)

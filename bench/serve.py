@@ -15,10 +15,10 @@ from contest import SEED, Bench, judge, show
 from kube_api import Api, rfc3339
 from measure import Cost
 from scale import scaled
+from workload import CONNECTIONS
 
 PODS = scaled(10_000)
 MEMORY_LIMIT = 50  # MiB
-CONNECTIONS = 4
 SCRAPES = 10
 RATES = Path(__file__).parents[1] / "examples/rates.yaml"
 

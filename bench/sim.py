@@ -4,22 +4,21 @@ The load is Jobs of many sizes and run times in 40 queues, on nodes that Karpent
 consolidates. Each Job runs a few pods at a time, so they start and end at different moments."""
 
 import json
-import os
 import random
 import re
 import subprocess
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
 import kube_rig
 from contest import SEED, Bench, judge, show
 from kube_api import Api, Json
-from measure import Command, Cost, measure, median
-from scale import scaled
+from measure import Command, Cost, cpu_seconds, measure, median
+from scale import SCALE
+from workload import create
 
-PODS, NODES = scaled(1_000_000), 5_000
+PODS, NODES = 1_000_000 * max(1, round(SCALE)), 5_000  # fewer pods would not fill the nodes
 PEER_PODS = 10_000
 MEMORY_LIMIT = 2048
 CORES = 16  # of a node
@@ -27,7 +26,6 @@ JOBS_PER_NODE = 0.4
 PARALLELISM = 24
 DEPARTMENTS, TEAMS = 5, 8
 SIZES = [(500, 1), (500, 2), (1000, 2), (1000, 4), (1000, 8), (2000, 4), (2000, 8), (4000, 16)]
-CONNECTIONS = 4
 
 
 class Load(NamedTuple):
@@ -128,22 +126,6 @@ def simulate(bench: Bench, load: Load) -> Cost:
     return cost
 
 
-def cpu_seconds(pid: int) -> float:
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-
-
-def create(cluster: kube_rig.Cluster, path: str, objects: list[Json]) -> None:
-    def post_share(first: int) -> None:
-        api = Api(cluster.kubeconfig)
-        for item in objects[first::CONNECTIONS]:
-            api.post(path, item)
-        api.close()
-
-    with ThreadPoolExecutor(CONNECTIONS) as threads:
-        list(threads.map(post_share, range(CONNECTIONS)))
-
-
 def pods_bound(metrics: Api) -> int:
     pattern = r'^scheduler_schedule_attempts_total\{.*result="scheduled"\} (\d+)'
     found = re.search(pattern, metrics.text("GET", "/metrics"), re.M)
@@ -155,9 +137,13 @@ def real_rate(folder: Path, nodes: int, pods: int) -> float:
     rng = random.Random(SEED)
     specs = [{"containers": [container(rng.choice(SIZES))]} for _ in range(pods)]
     with kube_rig.Cluster(folder) as cluster:
-        create(cluster, "/api/v1/nodes", [node(f"n{number}", CORES) for number in range(nodes)])
+        create(
+            cluster.kubeconfig,
+            "/api/v1/nodes",
+            [node(f"n{number}", CORES) for number in range(nodes)],
+        )
         waiting = [manifest("v1", "Pod", f"p{i}", spec=spec) for i, spec in enumerate(specs)]
-        create(cluster, "/api/v1/namespaces/default/pods", waiting)
+        create(cluster.kubeconfig, "/api/v1/namespaces/default/pods", waiting)
         command = [
             kube_rig.program("kube-scheduler"),
             f"--kubeconfig={cluster.kubeconfig}",

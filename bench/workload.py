@@ -1,15 +1,18 @@
 """Seeded pods of the size and shape that a Job's pods have on a real cluster."""
 
+import contextlib
 import json
 import random
 import uuid
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from kube_api import Json, rfc3339
+from kube_api import Api, Json, rfc3339
 
 NAMESPACES = [f"project-{number}" for number in range(20)]
+CONNECTIONS = 4
 LIVE_PODS = 500
 EVENTS_PER_POD = 7
 EVENTS_PER_SECOND = 5
@@ -118,6 +121,16 @@ def kubelet_status(pod: Json, phase: str, state: Json, scheduled: str, now: str)
         "phase": phase,
         "startTime": scheduled,
     }
+
+
+def create(kubeconfig: Path, path: str, objects: list[Json]) -> None:
+    def share(first: int) -> None:
+        with contextlib.closing(Api(kubeconfig)) as api:
+            for each in objects[first::CONNECTIONS]:
+                api.post(path, each)
+
+    with ThreadPoolExecutor(CONNECTIONS) as pool:
+        list(pool.map(share, range(CONNECTIONS)))
 
 
 class Stream:
