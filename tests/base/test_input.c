@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/input.h"
+#include "base/scratch.h"
 
 #define NO_LIMIT ((size_t)-1)
 
@@ -23,13 +24,11 @@ static const Form forms[] = {
     {"/input/form/gzip-of-utf-16", "UTF-16LE", true, 7},
 };
 
-/* One file serves every test. */
-static char *scratch;
-
 static const char *file_with(const char *bytes, size_t length)
 {
-    g_assert_true(g_file_set_contents(scratch, bytes, (gssize)length, NULL));
-    return scratch;
+    scratch_enter();
+    g_assert_true(g_file_set_contents("input", bytes, (gssize)length, NULL));
+    return "input";
 }
 
 static const char *gzip_file_with(const char *bytes, size_t length, size_t members)
@@ -191,7 +190,6 @@ static void test_pipe_gives_what_is_there(void)
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
-    g_assert_no_errno(close(g_file_open_tmp(NULL, &scratch, NULL)));
     g_test_add_func("/input/refuse/unreadable", test_unreadable);
     g_test_add_func("/input/refuse/over-the-limit", test_limit_counts_unpacked_bytes);
     g_test_add_func("/input/refuse/damaged-utf-16", test_damaged_utf16);
@@ -201,10 +199,5 @@ int main(int argc, char **argv)
         g_test_add_data_func(forms[i].name, &forms[i], test_form);
     g_test_add_func("/input/shorter-than-a-mark", test_shorter_than_a_mark);
     g_test_add_func("/input/pipe", test_pipe_gives_what_is_there);
-
-    int status = g_test_run();
-
-    unlink(scratch);
-    g_free(scratch);
-    return status;
+    return g_test_run();
 }

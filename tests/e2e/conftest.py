@@ -15,6 +15,7 @@ import postgres_rig
 pytest.register_assert_rewrite("runner", "truth", "workload")
 
 from runner import BINARY, ROOT, Reeve  # noqa: E402
+from workload import new_namespace  # noqa: E402
 
 
 def pytest_addoption(parser):
@@ -127,5 +128,4 @@ def new_cluster(tmp_path_factory):
 @pytest.fixture
 def namespace(cluster):
     """The name of a new namespace on the shared server."""
-    created = cluster.api.post("/api/v1/namespaces", {"metadata": {"generateName": "test-"}})
-    return created["metadata"]["name"]
+    return new_namespace(cluster.api)

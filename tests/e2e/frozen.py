@@ -15,12 +15,12 @@ from pathlib import Path
 
 import varied
 from accounted import account, job
+from audited import audit, beats, request, started
 from billed import DAY, HOUR, MARCH, rates
 from printed import GPU, T0, at, event, load, node, ran, thing
 from runner import ROOT, Reeve, eventually
 from sampled import STEP, import_nerc, metrics, series
 from served import Server
-from test_audit import audit, beats, request, started
 from test_merge import gpu_slice
 from test_trace import eventful_life
 from varied import APRIL_1

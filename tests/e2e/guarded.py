@@ -12,7 +12,7 @@ import yaml
 
 from gke import TAINT, TOLERATION
 from kube_api import Api
-from runner import BINARY, ROOT, Recorder, assert_no_fault
+from runner import BINARY, ROOT, Recorder, assert_no_fault, eventually
 
 RBAC = "/apis/rbac.authorization.k8s.io/v1"
 TIMED = TOLERATION | {"tolerationSeconds": 1}
@@ -78,8 +78,22 @@ class Guard:
                 "roleRef": {"kind": "ClusterRole", "name": f"reeve-guard-{role}"},
             }
             api.post(f"{RBAC}/clusterrolebindings", binding)
+            await_role(api, f"system:serviceaccount:default:{name}", f"reeve-guard-{role}")
         token = api.post(f"{accounts}/{name}/token", {"spec": {}})["status"]["token"]
         return self.kubeconfig(name, user={"token": token})
+
+
+def await_role(api, user, role):
+    """A binding takes effect a moment after it is made."""
+    rule = api.get(f"{RBAC}/clusterroles/{role}")["rules"][0]
+    wish = {
+        "group": rule["apiGroups"][0],
+        "resource": rule["resources"][0],
+        "verb": rule["verbs"][0],
+    }
+    review = {"spec": {"user": user, "resourceAttributes": wish}}
+    path = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
+    eventually(lambda: api.post(path, review)["status"]["allowed"], f"the rights of {role}")
 
 
 def pods_path(namespace):

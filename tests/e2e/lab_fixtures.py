@@ -1,4 +1,4 @@
-"""Labs for tests: import `module_lab` or `new_lab`. Each is a control plane, so start few."""
+"""Labs for tests: import `module_lab`. Each is a control plane, so start few."""
 
 import contextlib
 import json
@@ -66,12 +66,12 @@ class Lab:
         os.kill(self.status()[process]["pid"], signal.SIGKILL)
         eventually(lambda: self.status()[process]["state"] == "stopped", f"the end of {process}")
 
-    def kubectl(self, *args, stdin=None, check=True):
+    def kubectl(self, *args, stdin=None):
         """What the real kubectl prints."""
         command = [kube_rig.program("kubectl"), "--kubeconfig", self.kubeconfig, *args]
         env = self.reeve.environment()
         done = subprocess.run(command, input=stdin, capture_output=True, text=True, env=env)
-        assert not (check and done.returncode), done.stderr
+        assert not done.returncode, done.stderr
         return done.stdout
 
     def items(self, path):
@@ -101,12 +101,4 @@ class Lab:
 def module_lab(tmp_path_factory):
     """One lab for the tests of a file. It is not up yet: call `up(FLAGS...)`."""
     with contextlib.closing(Lab(tmp_path_factory.mktemp("lab"))) as lab:
-        yield lab
-
-
-@pytest.fixture
-def new_lab(tmp_path):
-    """The same for one test."""
-    (tmp_path / "own").mkdir()
-    with contextlib.closing(Lab(tmp_path / "own")) as lab:
         yield lab

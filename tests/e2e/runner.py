@@ -18,6 +18,24 @@ SANITIZER_EXIT = 99
 FAULT = re.compile(r"(Address|Leak|Thread|UndefinedBehavior)Sanitizer|runtime error:|-CRITICAL \*")
 
 
+def is_alive(pid):
+    try:
+        return ") Z " not in Path(f"/proc/{pid}/stat").read_text()
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+@contextlib.contextmanager
+def locked(reeve):
+    with contextlib.closing(sqlite3.connect(reeve.ledger, timeout=60)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        yield
+
+
+def assert_has(row, **expected):
+    assert {key: row[key] for key in expected} == expected
+
+
 def eventually(probe, what, timeout=30):
     """Calls `probe` until it returns something true, and returns that."""
     deadline = time.monotonic() + timeout

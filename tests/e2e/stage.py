@@ -17,6 +17,7 @@ import yaml
 import kube_rig
 import manual
 from accounted import account, job
+from audited import beats, in_order, started, text
 from checked import add_node
 from gke import Workload
 from kube_api import rfc3339
@@ -26,7 +27,6 @@ from runner import BINARY, ROOT, Recorder, Reeve, assert_no_fault, eventually
 from sampled import metrics, series
 from scene import SIMULATION
 from served import Server
-from test_audit import beats, in_order, started, text
 from test_bill_nerc import H100, nerc_file
 from workload import HOUR, hours_ago, seconds
 

@@ -10,7 +10,16 @@ from conftest import cluster_factory
 from kube_api import Api
 from runner import ROOT, eventually
 from truth import Churn, facts, reported_usage
-from workload import Pod, assert_exact, container, next_second, pods_by_uid, recorded, seconds
+from workload import (
+    Pod,
+    assert_exact,
+    container,
+    new_namespace,
+    next_second,
+    pods_by_uid,
+    recorded,
+    seconds,
+)
 
 POLICY = ROOT / "examples/audit-policy.yaml"
 
@@ -32,18 +41,13 @@ def server(tmp_path_factory):
 
 @pytest.fixture
 def home(server):
-    return new_namespace(server)
-
-
-def new_namespace(cluster):
-    created = cluster.api.post("/api/v1/namespaces", {"metadata": {"generateName": "test-"}})
-    return created["metadata"]["name"]
+    return new_namespace(server.api)
 
 
 def settle(cluster):
     """An event is logged after its answer is sent. Returns a time that the log has reached."""
     next_second()
-    now, name = int(time.time()), new_namespace(cluster)
+    now, name = int(time.time()), new_namespace(cluster.api)
     eventually(
         lambda: any(name.encode() in log.read_bytes() for log in cluster.logs.iterdir()), "the log"
     )

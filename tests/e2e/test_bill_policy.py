@@ -98,7 +98,7 @@ def test_only_runs_that_the_infrastructure_ended_are_waived(reeve):
     def failed(name, code, reason):
         return Pod(name).start(0).report("Failed", terminated(0, HOUR, code, reason)).events
 
-    def swept(name, pod):
+    def swept(pod):
         """It ended by itself; a taint then cleared the node."""
         pod.condition("DisruptionTarget", 5 * HOUR, reason="DeletionByTaintManager")
         return pod.emit().remove(5 * HOUR).events
@@ -112,7 +112,7 @@ def test_only_runs_that_the_infrastructure_ended_are_waived(reeve):
         disrupted("greedy", "TerminationByKubelet"),
         failed("oom", 137, "OOMKilled"),
         failed("bug", 1, "Error"),
-        swept("done", Pod("done").start(0).finish(HOUR)),
+        swept(Pod("done").start(0).finish(HOUR)),
     )
     assert cpu(reeve, *policy(reeve, "")) == ["a cpu 14 14.00"]
     assert cpu(reeve, *policy(reeve, "waive: infrastructure")) == [

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from checked import CODES, expect, publish
-from runner import BINARY, ROOT, assert_no_fault, eventually
+from runner import BINARY, ROOT, assert_no_fault, eventually, is_alive
 
 
 def configure(reeve, text):
@@ -96,16 +96,11 @@ def test_checks_run_side_by_side(reeve):
     assert statuses(reeve, config, "a,b") == {"a": "OK", "b": "OK"}
 
 
-def is_gone(pid):
-    stat = Path(f"/proc/{pid}/stat")
-    return not stat.exists() or ") Z " in stat.read_text()
-
-
 @pytest.mark.stress
 def test_a_command_that_hangs_is_killed_with_its_children(reeve):
     line = "--set=command.run=sleep 600 & echo $! >pid; wait"
     expect(reeve, "command", "UNKNOWN", "no answer from /bin/sh in 1s", line, "--timeout=1s")
-    eventually(lambda: is_gone(int((reeve.directory / "pid").read_text())), "sleep to end")
+    eventually(lambda: not is_alive(int((reeve.directory / "pid").read_text())), "sleep to end")
 
 
 @pytest.mark.stress

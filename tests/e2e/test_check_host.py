@@ -242,9 +242,10 @@ def test_a_blocked_process(reeve, start):
         eventually(lambda: state_of(pid) == "D" and children.read_text(), "state D")
         result = check(reeve, "blocked-processes", names=name[:15], age="1s")
     finally:
-        os.close(os.open(fifo, os.O_WRONLY))
-    assert result == f"CRITICAL: {name[:15]} ({pid}) has been blocked for at least 1s"
+        release = os.open(fifo, os.O_RDWR)
     eventually(lambda: state_of(pid) == "S", "its waking")
+    os.close(release)
+    assert result == f"CRITICAL: {name[:15]} ({pid}) has been blocked for at least 1s"
     assert check(reeve, "blocked-processes", names=name[:15], age="1s").startswith("OK")
 
 
@@ -354,6 +355,7 @@ def test_in_a_container_each_check_names_what_it_lacks(reeve):
 def test_a_pod_with_host_pid_still_has_files_of_its_own(reeve):
     reeve.env["KUBERNETES_SERVICE_HOST"] = "127.0.0.1"
     results = unshared(reeve, "-m", "", *as_profile(reeve, ON_FILES))
+    assert results.keys() == ON_FILES.keys()
     assert all(result.startswith("SKIPPED: could not look") for result in results.values())
 
 

@@ -1,6 +1,7 @@
 """The Kubernetes checks and actions, on a real API server."""
 
 import json
+import socket
 import time
 
 import pytest
@@ -8,7 +9,7 @@ import yaml
 
 from checked import CODES, add_node, ago, condition, expect, publish, run_at_once
 from runner import ROOT, eventually
-from workload import GPU, Pod
+from workload import GPU, Pod, new_namespace
 
 RBAC = "rbac.authorization.k8s.io"
 LEASES = "/apis/coordination.k8s.io/v1/namespaces/{}/leases"
@@ -43,7 +44,7 @@ def rights(module_cluster):
 
 @pytest.fixture
 def space(api):
-    return api.post("/api/v1/namespaces", {"metadata": {"generateName": "x-"}})["metadata"]["name"]
+    return new_namespace(api)
 
 
 def app(state, restarts=0, **more):
@@ -105,9 +106,12 @@ def test_pods(reeve, api, space, case):
 def test_a_pod_past_its_grace_period_is_stuck_and_a_gated_one_is_not(reeve, api, space):
     Pod(api, space, "gated", node=None, schedulingGates=[{"name": "example.org/queue"}])
     expect(reeve, "pods", "OK", "0 pods", "-n", space, "--set=pods.pending=0s")
+    api.delete(Pod(api, space, "patient").start().path, grace=3600)
     api.delete(Pod(api, space, "p").start().path, grace=1)
-    expect(reeve, "pods", "OK", "1 pod", "-n", space)
-    expect(reeve, "pods", "WARN", "p: terminating", "-n", space, "--set=pods.terminating=0s")
+    expect(reeve, "pods", "OK", "2 pods", "-n", space)
+    time.sleep(3)
+    flags = "-n", space, "--set=pods.terminating=1s"
+    assert "patient" not in expect(reeve, "pods", "WARN", "/p: terminating", *flags)["message"]
 
 
 def test_node_picks_the_pods_and_many_findings_are_counted(reeve, api, space):
@@ -133,9 +137,11 @@ def test_a_refusal_is_blindness_and_a_dead_server_is_unknown(reeve, api, module_
     (reeve.directory / "refused").write_text(json.dumps(config))
     (row,) = reeve.rows("check", "pv?", "--kubeconfig=refused")
     assert row["status"] == "SKIPPED" and "rbac-checks.yaml" in row["message"]
-    config["clusters"][0]["cluster"]["server"] = f"https://127.0.0.1:{module_cluster.port + 1}"
-    (reeve.directory / "dead").write_text(json.dumps(config))
-    (row,) = reeve.rows("check", "pv?", "--kubeconfig=dead", "--timeout=1s", status=3)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        config["clusters"][0]["cluster"]["server"] = f"https://127.0.0.1:{deaf.getsockname()[1]}"
+        (reeve.directory / "dead").write_text(json.dumps(config))
+        (row,) = reeve.rows("check", "pv?", "--kubeconfig=dead", "--timeout=1s", status=3)
     assert row["status"] == "UNKNOWN" and "127.0.0.1" in row["message"]
 
 

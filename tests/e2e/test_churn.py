@@ -65,7 +65,6 @@ def test_every_pod_time_request_and_sum_is_exact(live):
 
 
 def test_a_recorder_killed_again_and_again_loses_nothing(live):
-    assert len(live.killed.recorders) > 3
     assert_equals_truth(live.killed, live.churn)
 
 

@@ -7,6 +7,7 @@ import re
 import select
 import signal
 import subprocess
+import time
 from decimal import Decimal
 
 import pytest
@@ -221,7 +222,9 @@ def test_an_import_shows_progress_on_a_terminal(reeve, kind):
     command, options = [BINARY, "import", kind, "-"], {"stdin": subprocess.PIPE, "bufsize": 0}
     with subprocess.Popen(command, stderr=terminal, env=reeve.environment(), **options) as process:
         os.close(terminal)
+        deadline = time.monotonic() + 60
         while not select.select([screen], [], [], 0.05)[0]:
+            assert time.monotonic() < deadline, "no progress was shown"
             process.stdin.write(b"\n" * 4096)
         shown = os.read(screen, 4096)
     os.close(screen)

@@ -2,7 +2,8 @@
 
 import pytest
 
-from workload import HOUR, Pod, hours_ago, next_second, pods_by_uid, recorded
+from runner import eventually
+from workload import HOUR, Pod, hours_ago, pods_by_uid, recorded
 
 DRA = "/apis/resource.k8s.io/v1"
 DRIVER = "gpu.nvidia.com"
@@ -58,7 +59,8 @@ def an_hour_of(request, reeve, cluster, namespace):
         for pod in pods:
             pod.start(start)
         if recorder:
-            next_second()  # claims have a watch of their own
+            # Claims and slices have watches of their own.
+            eventually(lambda: pods_by_uid(reeve).get(pods[-1].uid, {}).get("gpu_model"), "GPUs")
         else:
             reeve.run("record", "--once", *options)
         for pod in pods:

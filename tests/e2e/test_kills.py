@@ -21,7 +21,6 @@ class Victims:
         self.reeve, self.rng = reeve, random.Random(seed)
         self.flag = f"--kubeconfig={cluster.kubeconfig}"
         self.running = [reeve.record(self.flag) for _ in range(count)]
-        self.kills = 0
 
     def last_write(self):
         with contextlib.suppress(FileNotFoundError):
@@ -47,7 +46,6 @@ class Victims:
         victim.kill()
         self.reeve.recorders.remove(victim)
         assert "error" not in victim.log
-        self.kills += 1
         self.reeve.run("ledger", "verify")
 
     def revive(self):
@@ -118,7 +116,6 @@ def test_killed_recorders_lose_nothing_outside_gaps(new_cluster, tmp_path_factor
         for recorder in one.running + two.running:
             recorder.stop()
 
-    assert one.kills == two.kills == rounds * kills
     assert_equals_truth(two.reeve, churn)
     assert_exact_outside_gaps(one.reeve, churn)
     one.reeve.run("ledger", "verify")

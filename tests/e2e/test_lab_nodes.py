@@ -6,15 +6,15 @@ import pty
 import re
 import stat
 import subprocess
-import urllib.request
 from datetime import datetime
 from pathlib import Path
 
 import pytest
 
 import gke
+from charted import OPENER
 from lab_fixtures import module_lab, processes_in  # noqa: F401
-from runner import BINARY, Recorder
+from runner import BINARY, FAULT, Recorder
 
 PODS = "/api/v1/namespaces/default/pods"
 NODES = "/api/v1/nodes"
@@ -57,7 +57,7 @@ def seconds(start, end):
 
 
 def fetch(url):
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(url) as answer:
+    with OPENER.open(url) as answer:
         return answer.read().decode()
 
 
@@ -233,7 +233,7 @@ def test_stop_resume_and_down(lab):
     add_pod(lab, "resumed", nodeName="lab-worker")
     status_in(lab, "resumed", "Running")
 
-    assert "Sanitizer" not in lab.log()
+    assert not FAULT.search(lab.log())
     lab.kill("etcd")
     lab.run("down")
     assert not lab.folder.exists()

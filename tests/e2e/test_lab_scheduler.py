@@ -2,10 +2,10 @@
 
 import json
 import urllib.error
-import urllib.request
 
 import pytest
 
+from charted import OPENER
 from lab_fixtures import module_lab  # noqa: F401
 
 Y = "yunikorn.apache.org/"
@@ -29,9 +29,8 @@ def configure(lab, cap):
 
 def rest(lab, path, data=None):
     url = lab.status()["yunikorn-rest"]["detail"] + path
-    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     try:
-        with opener.open(url, data, timeout=60) as answer:
+        with OPENER.open(url, data, timeout=60) as answer:
             return json.load(answer)
     except urllib.error.HTTPError as refusal:
         with refusal:
@@ -137,6 +136,7 @@ def test_a_max_holds_pods_back_until_an_edit_raises_it(lab):
     configure(lab, 5)
     stage.until("web", 4, 2)
     stage.event("web-4", "PodUnschedulable")
+    lab.wait(lambda: any(map(unschedulable, stage.pods("web"))), "the condition")
     assert [pod["metadata"]["name"] for pod in stage.pods("web") if unschedulable(pod)] == ["web-4"]
 
     queue = rest(lab, "/partition/default/queue/root.capped")

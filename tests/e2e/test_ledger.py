@@ -13,10 +13,10 @@ import pytest
 
 import billed
 from accounted import account, job
+from audited import audit, beats, started
 from printed import T0, Pod, at, dump, lines, load, node, ran
 from runner import BINARY, ROOT
 from sampled import import_nerc, one_pod
-from test_audit import audit, beats, started
 
 COMMANDS = [["pods"], ["usage"], ["ledger", "verify"], ["import", "watch", "-"]]
 

@@ -13,7 +13,7 @@ import workload
 from billed import HOUR, MARCH, PRICES, rates
 from mounted import Disk, read_only
 from printed import lines, load, ran
-from runner import BINARY, Reeve, assert_no_fault
+from runner import BINARY, Reeve, assert_no_fault, locked
 from workload import assert_exact, recorded
 
 pytestmark = pytest.mark.stress
@@ -128,13 +128,6 @@ def test_a_recorder_outlasts_a_full_disk(reeve, cluster, namespace, sized):
     for pod in pods:
         assert_exact(rows[pod.uid], pod)
     assert reeve.rows("ledger", "gaps") == reeve.rows("ledger", "verify") == []
-
-
-@contextlib.contextmanager
-def locked(reeve):
-    with contextlib.closing(sqlite3.connect(reeve.ledger, timeout=60)) as other:
-        other.execute("BEGIN IMMEDIATE")
-        yield
 
 
 @pytest.mark.long

@@ -125,7 +125,7 @@ def test_series_are_bounded_and_sums_stay_whole(reeve, history):
     assert len(daemon.series("pod_request")) == 3 and daemon.sum("pods_omitted") >= 3
     assert daemon.series("pods") == [1, 1, 1] and daemon.sum("pods", overflow="true") == 2
     assert daemon.series("requested", overflow="true", resource="memory") == [2**30]
-    assert daemon.sum("project_cpu_core_seconds_total", period=LAST) >= 1 + 15 + 3
+    assert daemon.sum("project_cpu_core_seconds_total", period=LAST) == 1 + 15 + 3
     assert not daemon.series("requested", overflow="true", namespace="b")
 
 

@@ -8,8 +8,8 @@ import yaml
 
 import kube_controllers
 from runner import ROOT, eventually
-from test_scope import RBAC, new_namespace
-from workload import Pod, container, next_second, seconds
+from test_scope import RBAC
+from workload import Pod, container, new_namespace, next_second, seconds
 
 CONTROLLERS = "job,cronjob,deployment,replicaset,statefulset,daemonset,garbagecollector"
 CONTROLLERS += ",persistentvolume-binder,pvc-protection"

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+import frozen
 import postgres_rig
 import test_trace
 import varied
@@ -70,6 +71,14 @@ def url(reeve):
 def test_a_view_is_the_same(filled, view):
     ours, theirs = (sorted(one.sql(f"SELECT * FROM {view}"), key=repr) for one in filled)
     assert ours == theirs
+
+
+def test_the_views_that_only_live_sources_fill_are_the_same(reeve, tmp_path_factory):
+    file = Reeve(tmp_path_factory.mktemp("frozen"))
+    frozen.restore(file, 3)
+    file.run("ledger", "copy", url(reeve))
+    views = varied.views(file)
+    assert all(views.values()) and varied.views(reeve) == views
 
 
 @pytest.mark.stress

@@ -3,7 +3,7 @@
 import yaml
 
 from runner import ROOT
-from workload import Pod, assert_exact, hours_ago, pods_by_uid, recorded
+from workload import Pod, assert_exact, hours_ago, new_namespace, pods_by_uid, recorded
 
 RBAC = "rbac.authorization.k8s.io"
 
@@ -16,10 +16,6 @@ def allow_pods(api, namespace, *verbs):
     user = {"apiGroup": RBAC, "kind": "User", "name": "rig-user"}
     role = {"apiGroup": RBAC, "kind": "Role"} | name
     api.post(path + "/rolebindings", {"metadata": name, "subjects": [user], "roleRef": role})
-
-
-def new_namespace(api):
-    return api.post("/api/v1/namespaces", {"metadata": {"generateName": "x-"}})["metadata"]["name"]
 
 
 def test_a_403_names_the_missing_rule(reeve, cluster, namespace):

@@ -15,17 +15,11 @@ from accounted import account, job, marked, slurmd
 from jumping_clock import JumpingClock
 from runner import eventually
 from served import Server
-from workload import Pod, assert_exact, pods_by_uid
+from workload import Pod, assert_exact, new_namespace, pods_by_uid
 
 RBAC = "/apis/rbac.authorization.k8s.io/v1"
 LIST_PODS = {"apiGroups": [""], "resources": ["pods"], "verbs": ["list"]}
 RATES = "currency: USD\nrates: [{from: 2026-01, cpu_core_hour: 1, memory_gib_hour: 0, gpu_hour: 1}]"
-
-
-def new_namespace(api, prefix):
-    return api.post("/api/v1/namespaces", {"metadata": {"generateName": prefix}})["metadata"][
-        "name"
-    ]
 
 
 def grant(api, subject, rules, namespace=None):
@@ -52,6 +46,9 @@ def token_for(api, rules=None, namespace=None, **spec):
     if rules:
         subject = {"kind": "ServiceAccount", "namespace": "default", "name": name}
         grant(api, subject, rules, namespace)
+    if LIST_PODS in (rules or []):  # a server would remember a denial for 30 s
+        user = f"system:serviceaccount:default:{name}"
+        eventually(lambda: may_list_pods(api, user, namespace or ""), "the grant")
     return api.post(f"{accounts}/{name}/token", {"spec": spec})["status"]["token"]
 
 
@@ -232,7 +229,8 @@ def test_a_token_sees_nothing_of_a_ledger_that_only_another_cluster_has_written(
         lock.execute("BEGIN IMMEDIATE")
         server = Server(reeve, *flags)
         assert "nothing of this cluster" in server.get("/api/v1/pods", 503, token).text
-    assert "namesake" not in server.ready().get("/api/v1/pods", None, token).text
+    eventually(lambda: server.get("/api/v1/pods", None, token).status == 200, "this cluster", 60)
+    assert "namesake" not in server.ready().get("/api/v1/pods", token=token).text
 
 
 @pytest.mark.stress

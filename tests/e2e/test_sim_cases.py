@@ -40,7 +40,7 @@ def test_case(reeve, shared, name):
     check_case(reeve, shared / "cases/sim" / name)
 
 
-def test_cases_that_were_added_since(reeve, shared):
+def test_any_case_that_is_not_listed(reeve, shared):
     found = {path.parent.name for path in (shared / "cases/sim").glob("*/expect.json")}
     assert found >= set(CASES)
     for name in sorted(found - set(CASES)):

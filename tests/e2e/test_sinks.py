@@ -18,6 +18,7 @@ import yaml
 import printed
 from receiver import CUT, HANG, Receiver
 from runner import eventually
+from slurm_front import make_certificate
 from workload import Pod, hours_ago, pods_by_uid, recorded
 
 AWKWARD = 'a "b", \\c\n=d é\x01'
@@ -102,7 +103,7 @@ def test_all_sinks_at_once_get_the_rows_that_pods_shows(reeve, receiver, send_po
     assert [record["name"] for record in records] == ["p0000", "p0001", "p0002"]
     for record in records:
         row = expected[record["uid"]]
-        assert {key: record[key] for key in row if key in record}.items() <= row.items()
+        assert {key for key in row if record.get(key, ...) != row[key]} == {"requests", "jobs"}
         assert (record["record_kind"], record["reason"]) == ("pod", AWKWARD)
         assert record["cpu_cores"] == 1.5 and record["record_cluster"]
 
@@ -391,13 +392,9 @@ def test_a_webhook_is_chunked_and_in_order(reeve, receiver, send_pods):
 
 
 def test_rows_wait_until_the_servers_authority_is_trusted(reeve):
-    command = (
-        "openssl req -config /dev/null -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
-        " -subj /CN=sink -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out ca.pem"
-    )
-    subprocess.run(command.split(), cwd=reeve.directory, check=True, capture_output=True)
+    ca = make_certificate(reeve.directory / "ca.pem")
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(reeve.directory / "ca.pem", reeve.directory / "key.pem")
+    tls.load_cert_chain(ca, ca.with_suffix(".key"))
     with Receiver(tls) as server:
         assert "not trusted" in check(reeve, webhook(reeve, server, wait="2s"), "n1").stderr
         check(reeve, webhook(reeve, server, ca_file="ca.pem"), "n2")

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from runner import BINARY, Recorder, eventually
+from runner import BINARY, Recorder, assert_has, eventually
 from slurm_fixtures import start_slurm
 
 MIB = 1 << 20
@@ -71,10 +71,6 @@ def collect(reeve, busy):
     return run
 
 
-def has(row, **expected):
-    assert {key: row[key] for key in expected} == expected
-
-
 def epoch(text):
     return int(datetime.fromisoformat(text).timestamp())
 
@@ -93,27 +89,29 @@ def test_the_queue_has_a_row_for_each_task_that_squeue_has(collect, busy):
 def test_jobs_of_every_kind(collect, busy):
     jobs = collect("squeue", "--all", by="job_id")
     gpu = jobs[str(busy.gpu)]
-    has(gpu, user=busy.slurm.user, partition="gpu", nodes="gpu-[0-1]", node_count=2, pods=None)
-    has(gpu, gpus=4, gpu_types="h100:4", cpu_cores=3, memory_bytes=1500 * MIB, ended=None)
-    has(gpu, limit_seconds=5400, exit_code=None)
+    assert_has(
+        gpu, user=busy.slurm.user, partition="gpu", nodes="gpu-[0-1]", node_count=2, pods=None
+    )
+    assert_has(gpu, gpus=4, gpu_types="h100:4", cpu_cores=3, memory_bytes=1500 * MIB, ended=None)
+    assert_has(gpu, limit_seconds=5400, exit_code=None)
     assert epoch(gpu["started"]) == int(busy.slurm.run("squeue", "-hj", busy.gpu, "-o", "%S"))
-    has(jobs[str(busy.failed)], state="FAILED", exit_code=3, exit_signal=0)
-    has(jobs[str(busy.requeued)], state="PENDING", restarts=1, started=None, nodes=None)
-    has(jobs[str(busy.waiting)], gpus=8, qos="high", started=None, limit_seconds=None)
-    has(jobs[str(busy.cancelled)], state="CANCELLED", started=None)
-    has(jobs[f"{busy.parts}+1"], raw_id=busy.parts + 1, cpu_cores=2, gpus=1)
+    assert_has(jobs[str(busy.failed)], state="FAILED", exit_code=3, exit_signal=0)
+    assert_has(jobs[str(busy.requeued)], state="PENDING", restarts=1, started=None, nodes=None)
+    assert_has(jobs[str(busy.waiting)], gpus=8, qos="high", started=None, limit_seconds=None)
+    assert_has(jobs[str(busy.cancelled)], state="CANCELLED", started=None)
+    assert_has(jobs[f"{busy.parts}+1"], raw_id=busy.parts + 1, cpu_cores=2, gpus=1)
 
 
 def test_folded_arrays_count_their_tasks(collect, busy):
     jobs = collect("squeue", "--fold-arrays", by="job_id")
-    has(jobs[f"{busy.array}_[5-19:2%2]"], jobs=8, gpus=8, cpu_cores=8)
+    assert_has(jobs[f"{busy.array}_[5-19:2%2]"], jobs=8, gpus=8, cpu_cores=8)
     assert [row["jobs"] for row in jobs.values() if row["raw_id"] == busy.sparse] == [30]
 
 
 def test_a_name_imitates_no_row_and_no_share(collect, busy):
     jobs = collect("squeue", "--shares", by="job_id")
     hostile = jobs[str(busy.hostile)]
-    has(hostile, name=NAME.decode(errors="replace"), comment=COMMENT, partition="hid")
+    assert_has(hostile, name=NAME.decode(errors="replace"), comment=COMMENT, partition="hid")
     assert hostile["node_shares"] == "cpu-0:cpu=1,mem=500M"
     assert busy.gpu == 1
     shares = re.findall(r"(\S+):cpu=(\d),mem=(\d+)M,gpu=(\d)\(", jobs["1"]["node_shares"])
@@ -136,10 +134,14 @@ def test_a_wrapper_may_drop_the_environment(collect, busy, reeve, require):
 
 def test_nothing_is_free_on_a_drained_node(collect):
     nodes = collect("sinfo", by="node")
-    has(nodes["gpu-1"], state="draining", takes_jobs=False, reason=REASON, partitions="all,gpu")
-    has(nodes["gpu-1"], gpus=4, allocated_gpus=2, free_gpus=0, free_cpu_cores=0)
-    has(nodes["gpu-0"], state="mixed", gpu_types="h100:4", allocated_gpus=4, reason=None)
-    has(nodes["cpu-0"], partitions="all,hid", free_cpu_cores=7, free_memory_bytes=15500 * MIB)
+    assert_has(
+        nodes["gpu-1"], state="draining", takes_jobs=False, reason=REASON, partitions="all,gpu"
+    )
+    assert_has(nodes["gpu-1"], gpus=4, allocated_gpus=2, free_gpus=0, free_cpu_cores=0)
+    assert_has(nodes["gpu-0"], state="mixed", gpu_types="h100:4", allocated_gpus=4, reason=None)
+    assert_has(
+        nodes["cpu-0"], partitions="all,hid", free_cpu_cores=7, free_memory_bytes=15500 * MIB
+    )
 
 
 def test_accounting_agrees_with_sacct(collect, busy):
@@ -152,9 +154,9 @@ def test_accounting_agrees_with_sacct(collect, busy):
         row = rows[int(job)]
         assert (epoch(row["ended"]), row["elapsed_seconds"]) == (int(end), int(elapsed))
         assert job == str(busy.cancelled) or epoch(row["started"]) == int(start)
-    has(rows[busy.failed], state="FAILED", exit_code=3, slurm_cluster="rig")
-    has(rows[busy.requeued], state="REQUEUED", nodes="cpu-0")
-    has(rows[busy.cancelled], state="CANCELLED", started=None, gpus=8)
+    assert_has(rows[busy.failed], state="FAILED", exit_code=3, slurm_cluster="rig")
+    assert_has(rows[busy.requeued], state="REQUEUED", nodes="cpu-0")
+    assert_has(rows[busy.cancelled], state="CANCELLED", started=None, gpus=8)
     running = collect("sacct", "--running", by="job_id")
     tasks = {f"{busy.array}_1", f"{busy.array}_3"}
     assert set(running) == {str(busy.gpu), str(busy.hostile)} | tasks
@@ -189,34 +191,40 @@ def test_summary(collect, busy):
     rows = {(row["scope"], row["name"]): row for row in collect("summary", "--recent=1h")}
     pending = 8 + 1 + 2 + 1 + 30
     cluster = rows["cluster", None]
-    has(cluster, running_jobs=4, pending_jobs=pending, failed_jobs=1, runaway_jobs=0, users=1)
-    has(cluster, running_gpus=6, pending_gpus=8 + 1 + 8, mean_job_gpus=1.5, multi_node_ratio=0.25)
-    has(cluster, nodes=3, mixed_nodes=2, draining_nodes=1, unavailable_nodes=1)
-    has(cluster, gpus=8, allocated_gpus=6, free_gpus=0, unavailable_gpus=2)
-    has(rows["partition", "gpu"], nodes=2, running_jobs=1, pending_jobs=1)
-    has(rows["account", "speech"], running_gpus=4, pending_jobs=0, nodes=None)
+    assert_has(
+        cluster, running_jobs=4, pending_jobs=pending, failed_jobs=1, runaway_jobs=0, users=1
+    )
+    assert_has(
+        cluster, running_gpus=6, pending_gpus=8 + 1 + 8, mean_job_gpus=1.5, multi_node_ratio=0.25
+    )
+    assert_has(cluster, nodes=3, mixed_nodes=2, draining_nodes=1, unavailable_nodes=1)
+    assert_has(cluster, gpus=8, allocated_gpus=6, free_gpus=0, unavailable_gpus=2)
+    assert_has(rows["partition", "gpu"], nodes=2, running_jobs=1, pending_jobs=1)
+    assert_has(rows["account", "speech"], running_gpus=4, pending_jobs=0, nodes=None)
 
 
 def test_shares_and_priorities(collect, busy):
     shares = {(row["account"], row["user"]): row for row in collect("sshare")}
-    has(shares["vision", None], parent="root", raw_shares=60, norm_shares=0.594059)
-    has(shares["sub", None], parent="vision")
-    has(shares["speech", busy.slurm.user], parent="speech")
+    assert_has(shares["vision", None], parent="root", raw_shares=60, norm_shares=0.594059)
+    assert_has(shares["sub", None], parent="vision")
+    assert_has(shares["speech", busy.slurm.user], parent="speech")
     waiting = [row for row in collect("sprio") if row["raw_id"] == busy.waiting]
     assert sorted(row["partition"] for row in waiting) == ["all", "gpu"]
-    has(waiting[0], account="vision", qos="high", qos_factor=2000, partition_factor=100)
+    assert_has(waiting[0], account="vision", qos="high", qos_factor=2000, partition_factor=100)
 
 
 def test_the_controllers_views(collect, busy):
     partitions = collect("scontrol", "partitions", by="partition")
-    has(partitions["gpu"], default=False, max_seconds=172800, gpus=8, nodes="gpu-[0-1]")
-    has(partitions["all"], default=True, max_seconds=None, cpu_cores=24, allow_accounts=None)
+    assert_has(partitions["gpu"], default=False, max_seconds=172800, gpus=8, nodes="gpu-[0-1]")
+    assert_has(partitions["all"], default=True, max_seconds=None, cpu_cores=24, allow_accounts=None)
     assert "hid" in partitions
     [reservation] = collect("scontrol", "show", "res")
-    has(reservation, reservation="two words", nodes="cpu-0", cpu_cores=8, users=busy.slurm.user)
+    assert_has(
+        reservation, reservation="two words", nodes="cpu-0", cpu_cores=8, users=busy.slurm.user
+    )
     assert epoch(reservation["ends"]) - epoch(reservation["starts"]) == 3600
-    has(collect("topology", by="name")["top"], kind="switch", level=1, switches="leaf")
-    has(collect("config", by="name")["ClusterName"], value="rig")
+    assert_has(collect("topology", by="name")["top"], kind="switch", level=1, switches="leaf")
+    assert_has(collect("config", by="name")["ClusterName"], value="rig")
     figures = {(row["name"], row["subject"]): row["value"] for row in collect("sdiag")}
     assert figures["jobs_canceled", None] == 1
     assert figures["rpc_count", "REQUEST_SUBMIT_BATCH_JOB"] == 8
@@ -224,18 +232,18 @@ def test_the_controllers_views(collect, busy):
 
 def test_accountings_views(collect, busy):
     capped = collect("sacctmgr", "qos", by="qos")["capped"]
-    has(capped, group_tres="cpu=64,gres/gpu=8", max_wall_seconds=86400, usage_factor=2.5)
-    has(capped, max_jobs_per_user=5, group_jobs=None)
+    assert_has(capped, group_tres="cpu=64,gres/gpu=8", max_wall_seconds=86400, usage_factor=2.5)
+    assert_has(capped, max_jobs_per_user=5, group_jobs=None)
     [user] = [row for row in collect("users") if row["account"] == "speech"]
-    has(user, user=busy.slurm.user, default_account="vision", qos="high,normal")
-    has(collect("accounts", by="account")["sub"], description="a|b")
+    assert_has(user, user=busy.slurm.user, default_account="vision", qos="high,normal")
+    assert_has(collect("accounts", by="account")["sub"], description="a|b")
 
 
 def test_further_fields(collect, busy, reeve):
     rows = collect("squeue", "--columns=raw_id,job_id", "--field=MinMemory,Requeue", by="job_id")
     assert rows["1"] == {"raw_id": 1, "job_id": "1", "MinMemory": "500M", "Requeue": "1"}
     every = collect("sacct", "--running", "--field", busy.slurm.run("sacct", "-e"), by="job_id")
-    has(every["1"], NNodes="2", Account="speech")
+    assert_has(every["1"], NNodes="2", Account="speech")
     for name in "squeue", "sinfo", "sacct":
         done = reeve.run("slurm", name, "--field=Nonsense", status=1)
         assert "Nonsense" in done.stderr and not done.stdout

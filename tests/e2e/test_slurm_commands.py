@@ -6,14 +6,13 @@ import re
 import shlex
 import sys
 import time
-from pathlib import Path
 
 import pytest
 
 import capped
 from accounted import slurmd
 from printed import load
-from runner import BINARY, Recorder, eventually
+from runner import BINARY, Recorder, eventually, is_alive
 
 COLLECTORS = "squeue sinfo sacct summary sshare sprio sdiag partitions config qos users".split()
 PROGRAMS = "squeue sinfo sacct sshare sprio sdiag scontrol sacctmgr".split()
@@ -102,11 +101,6 @@ def test_a_long_queue_is_read_as_it_comes(reeve, stand_in):
 def test_an_empty_queue_is_no_failure(reeve, stand_in):
     stand_in("squeue", rows=[])
     assert reeve.rows("slurm", "squeue") == []
-
-
-def is_alive(pid):
-    stat = Path(f"/proc/{pid}/stat")
-    return stat.exists() and " Z " not in stat.read_text()
 
 
 @pytest.mark.stress

@@ -9,11 +9,11 @@ import urllib.parse
 
 import pytest
 
-from runner import BINARY, Recorder, eventually
+from runner import BINARY, Recorder, assert_has, eventually
 from slurm_front import NOT_FOUND, Front, Reply, make_token
 
 RECORDINGS = ["23.11-v0.0.40", "24.05-v0.0.41", "24.11-v0.0.42", "25.11-v0.0.44"]
-TOKEN = make_token()
+TOKEN = make_token(expires=2**31 - 1)
 MIB = 1 << 20
 JOB = {"job_id": 7, "job_state": ["RUNNING"], "start_time": 1000, "nodes": "a"}
 
@@ -76,10 +76,6 @@ def stamp(value):
 
 def count_gpus(gres):
     return sum(map(int, re.findall(r"gpu(?::[a-z]\w+)?:(\d+)", gres)))
-
-
-def assert_has(row, **expected):
-    assert {key: row[key] for key in expected} == expected
 
 
 def test_recorded_queue(reeve, recording):

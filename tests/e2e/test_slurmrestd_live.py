@@ -259,8 +259,10 @@ def test_tls(reeve, slurm, jobs, cli, rest, tmp_path):  # noqa: F811
             done = reeve.run("slurm", "squeue", "--rest-url", front.url, *trust, status=1)
             assert "certificate" in done.stderr
         assert not front.requests
-        rows = rest("squeue", "--ca-file", ours, url=front.url)
-    assert rows and steady(rows) == steady(cli("squeue"))
+        before, rows, _ = both(
+            cli, lambda view: rest(view, "--ca-file", ours, url=front.url), "squeue"
+        )
+    assert rows and steady(rows) == steady(before)
 
 
 @pytest.mark.parametrize("view", ["squeue", "sacct", "sinfo", "sdiag", "qos"])

@@ -3,14 +3,13 @@
 import contextlib
 import os
 import re
-import sqlite3
 from pathlib import Path
 
 import pytest
 
 from flood import EVENTS_PER_POD, Flood
 from printed import load
-from runner import eventually
+from runner import eventually, locked
 from served import Server
 
 pytestmark = pytest.mark.stress
@@ -62,13 +61,6 @@ def test_serves_memory_and_open_files_stay_flat_over_a_million_events(reeve):
 
     assert_has_all(reeve, pods)
     assert "warning" not in server.log
-
-
-@contextlib.contextmanager
-def locked(reeve):
-    with contextlib.closing(sqlite3.connect(reeve.ledger, 60)) as ledger:
-        ledger.execute("BEGIN IMMEDIATE")
-        yield
 
 
 def test_a_recorder_waits_for_a_ledger_that_is_locked_at_its_start(reeve):

@@ -6,9 +6,9 @@ import random
 
 import pytest
 
+from audited import audit, request
 from printed import T0, Pod, at, event, lines, load, ran, running, terminated, thing
 from sampled import STEP, import_nerc, one_pod
-from test_audit import audit, request
 from workload import seconds
 
 LAUNCHED_BY = "reeve.dev/launched-by"

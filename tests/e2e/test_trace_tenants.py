@@ -1,11 +1,7 @@
 """What a trace tells someone who may see only some namespaces."""
 
-import base64
-import json
-
-from runner import eventually
 from sampled import DAY, import_nerc, metrics, series
-from test_serve_cluster import LIST_PODS, may_list_pods, reviewed, token_for  # noqa: F401
+from test_serve_cluster import LIST_PODS, reviewed, token_for  # noqa: F401
 
 
 def test_a_jobs_trace_names_no_gap_of_another_namespace(reeve, cluster, reviewed):  # noqa: F811
@@ -15,8 +11,6 @@ def test_a_jobs_trace_names_no_gap_of_another_namespace(reeve, cluster, reviewed
 
     def told(namespace=""):
         token = token_for(cluster.api, [LIST_PODS], namespace or None)
-        user = json.loads(base64.urlsafe_b64decode(token.split(".")[1] + "=="))["sub"]
-        eventually(lambda: may_list_pods(cluster.api, user, namespace), "the grant")
         answer = server.get("/api/v1/trace?what=1", token=token)
         return answer.text + str(answer.headers)
 

@@ -6,10 +6,10 @@ import random
 import re
 
 from accounted import account, job, marked, slurmd
+from audited import audit, beats, started
 from billed import DAY, HOUR, rates, volume
 from printed import GPU, Pod, at, event, load, node, ran, thing
 from sampled import STEP, import_nerc, metrics, series
-from test_audit import audit, beats, started
 from test_merge import claim, history
 from test_trace import eventful_life, pod, workload
 

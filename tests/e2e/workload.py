@@ -18,6 +18,11 @@ def hours_ago(hours):
     return int(time.time()) - hours * HOUR
 
 
+def new_namespace(api, prefix="test-"):
+    created = api.post("/api/v1/namespaces", {"metadata": {"generateName": prefix}})
+    return created["metadata"]["name"]
+
+
 def next_second():
     """Waits until the clock has moved on, so that what follows has a later timestamp."""
     time.sleep(1.05 - time.time() % 1)

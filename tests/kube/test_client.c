@@ -77,15 +77,17 @@ static char *reply_dated(RvTime time)
 
 static void test_clock_follows_the_server(void)
 {
-    g_autofree char *ahead = reply_dated(rv_time_now() + RV_HOUR);
-    g_autofree char *right = reply_dated(rv_time_now());
+    RvTime began = rv_time_now();
+    g_autofree char *ahead = reply_dated(began + RV_HOUR);
+    g_autofree char *right = reply_dated(began);
     g_autoptr(Server) server = SERVER_NEW(ahead, right);
     g_autoptr(RvKubeClient) client = connect_to(server);
 
     get(client);
-    g_assert_cmpint(ABS(rv_kube_client_now(client) - rv_time_now() - RV_HOUR), <=, 2);
+    g_assert_cmpint(ABS(rv_kube_client_now(client) - rv_time_now() - RV_HOUR), <=,
+                    2 + rv_time_now() - began);
     get(client);
-    g_assert_cmpint(ABS(rv_kube_client_now(client) - rv_time_now()), <=, 1);
+    g_assert_cmpint(ABS(rv_kube_client_now(client) - rv_time_now()), <=, 1 + rv_time_now() - began);
 }
 
 static void test_late_reading_is_no_skew(void)

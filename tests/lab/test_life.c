@@ -114,9 +114,10 @@ static void test_end_noticed_late(void)
     rv_life_put_status(status, NULL, &life);
 
     RvJson container = first_of(rv_json_get(parsed(status->str), "containerStatuses"));
+    RvTimeText end = rv_time_text(BOUND / G_USEC_PER_SEC + 10);
 
     g_assert_cmpstr(rv_json_string(rv_json_at(container, "state.terminated.finishedAt")), ==,
-                    rv_time_text(BOUND / G_USEC_PER_SEC + 10).text);
+                    end.text);
     rv_life_clear(&life);
 }
 

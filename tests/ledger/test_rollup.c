@@ -1,7 +1,6 @@
 /* Whatever is imported, in whatever order, and whenever rollups are made: their sums are those of
  * the spans. */
 #include "base/scratch.h"
-#include "base/text.h"
 #include "ledger/history.h"
 #include "ledger/lives.h"
 #include "ledger/rollup.h"

@@ -57,6 +57,7 @@ static void test_steps(void)
         int64_t seconds = 0;
         bool taken = rv_promql_parse_step(rows[i].typed, &seconds, NULL);
 
+        g_assert_cmpint(taken, ==, rows[i].seconds != 0);
         g_assert_cmpint(taken ? seconds : 0, ==, rows[i].seconds);
     }
 }

@@ -1,5 +1,6 @@
 unit_tests += [
-  'sim/test_clock',
+  'sim/test_agenda',
+  'sim/test_cron',
   'sim/test_engine',
   'sim/test_index',
   'sim/test_invariants',

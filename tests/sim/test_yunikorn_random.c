@@ -90,7 +90,8 @@ static void check_bind(Rig *rig, RvSimPod *pod, RvSimNode *node)
     g_assert_true(wait == RV_YK_WAIT_NEW || wait == RV_YK_WAIT_NODES);
     g_assert_true(pod->pinned || !rv_yk_node_reserver(node) || rv_yk_node_reserver(node) == pod);
     if (lives_in(pod, "root.p", RV_SIM_PENDING))
-        g_assert_cmpint(cpu_held(rig, "root.p") + cpu, <=, 12000);
+        g_assert_cmpint(cpu_held(rig, "root.p") + cpu, <=,
+                        rig->second_config == trees[0] ? 9000 : 12000);
     if (lives_in(pod, "root.p.b", RV_SIM_PENDING))
         g_assert_cmpint(cpu_held(rig, "root.p.b") + cpu, <=, 7000);
     if (!lives_in(pod, "root.d", RV_SIM_PENDING) || pod->pinned || has_reserved(rig, pod))
@@ -198,7 +199,8 @@ static void play(guint32 seed)
     g_autoptr(Rig) rig = rig_new();
 
     rig->before_bind = check_bind;
-    rig_start(rig, trees[seed % 2], false);
+    rig->second_config = trees[seed % 2];
+    rig_start(rig, rig->second_config, false);
     for (int i = 0; i < STATEMENTS; i++) {
         int choice = g_rand_int_range(rand, 0, 40);
 

@@ -306,6 +306,8 @@ static inline void rig_fact(Rig *rig, const char *name, const char *key, const c
             count += rig_pod_is(last, key);
         }
     }
+    /* A misspelt name would count 0 of anything. Only placeholders may rightly be absent. */
+    g_assert_true(last || rv_text_is(name, "tg"));
     if (last && rv_text_is(key, "why")) {
         rv_yk_why(rig->yk, last, found);
         g_strdelimit(found->str, " ", '_');

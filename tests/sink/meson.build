@@ -1,3 +1,4 @@
 unit_tests += [
   'sink/test_metrics',
+  'sink/test_protobuf',
 ]

@@ -130,7 +130,7 @@ static inline void tell(Telling *telling, const char *event)
 
 static inline void tell_node(Telling *telling, const RvSimNode *node, char sign, const char *detail)
 {
-    if (!*node->pool)
+    if (!*node->pool && sign == '+')
         return;
 
     g_autofree char *event = g_strdup_printf(

@@ -98,7 +98,7 @@ static void test_builtin(void)
     g_autoptr(RvCatalog) catalog = rv_catalog_builtin();
     const RvInstanceType *type = rv_catalog_find(catalog, "r7g.16xlarge");
 
-    g_assert_cmpuint(catalog->types->len, >=, 147 + 1);
+    g_assert_cmpuint(catalog->types->len, ==, 178);
     g_assert_true(catalog->illustrative);
     g_assert_cmpuint(type->offerings->len, ==, 4);
     g_assert_cmpstr(label_of(type, RV_LABEL_ARCH), ==, "arm64");

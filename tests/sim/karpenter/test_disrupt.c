@@ -126,7 +126,8 @@ static const Story stories[] = {
     {"/multi/delete",
      POOL(TYPES("small"), FREELY) PADDED("a", "0", "") PADDED("b", "3", "") PADDED("c", "6", ""),
      .outcome = "+small@1 +small@4 +small@7 -small@75:underutilized*2"},
-    {"/multi/replace",
+    /* One medium would be cheaper than all three, but not than the two that are tried first. */
+    {"/multi/bisection-misses-it",
      POOL(USUAL, FREELY) APP("a", 1, "1200m", "") LATER("b", "3", 1, "1200m")
          LATER("c", "6", 1, "1200m"),
      .outcome = "+small@1 +small@4 +small@7"},

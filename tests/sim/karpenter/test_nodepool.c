@@ -73,7 +73,8 @@ static const Case refusals[] = {
     {"budget-half", BUDGET("schedule: '@daily'"), "f:9: a budget needs both schedule and duration"},
     {"budget-seconds", BUDGET("schedule: '@daily', duration: 30s"),
      "f:9: duration must be in hours and minutes"},
-    {"budget-fields", BUDGET("schedule: '0 9 *', duration: 1h"), "f:9: "},
+    {"budget-fields", BUDGET("schedule: '0 9 *', duration: 1h"),
+     "f:9: \"0 9 *\" is not a schedule; write five fields"},
 };
 
 static const Case warnings[] = {
@@ -113,7 +114,8 @@ static const Case warnings[] = {
     {"startup-taints", NODE("startupTaints: [{key: a, effect: NoSchedule}]"),
      "f:1: NodePool p: what removes its startupTaints"},
     {"replicas", SPEC("replicas: 2"), "f:1: NodePool p will launch nothing: replicas needs"},
-    {"schedule", BUDGET("schedule: '0 24 * * *', duration: 1h"), "f:9: "},
+    {"schedule", BUDGET("schedule: '0 24 * * *', duration: 1h"),
+     "f:9: \"0 24 * * *\" is not a schedule: the hour must be from 0 to 23"},
 };
 
 static RvNodePool *read_pool(const char *text, GPtrArray *found, GError **error)
@@ -182,6 +184,7 @@ static void test_hash(void)
                                         NODE("startupTaints: [{key: a, effect: NoSchedule}]"),
                                         SPEC("")};
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(RvNodePool) plain = read_pool(SPEC(""), NULL, NULL);
 
     for (size_t i = 0; i < G_N_ELEMENTS(other); i++) {
         g_autoptr(RvNodePool) pool = read_pool(other[i], NULL, NULL);
@@ -191,7 +194,7 @@ static void test_hash(void)
     for (size_t i = 0; i < G_N_ELEMENTS(same); i++) {
         g_autoptr(RvNodePool) pool = read_pool(same[i], NULL, NULL);
 
-        g_assert_true(g_hash_table_contains(seen, pool->hash));
+        g_assert_cmpstr(pool->hash, ==, plain->hash);
     }
 }
 
