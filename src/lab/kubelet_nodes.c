@@ -9,9 +9,9 @@
 /* These are in true time, as the real node controller is the judge of them. */
 #define LEASE_SECONDS 40
 #define RENEW_SECONDS 10
-#define RENEWALS_PER_SECOND 100 /* of all nodes; they go before all else, and would starve it */
-#define SLOWEST_RENEWAL 120     /* the lab's node controller bears five minutes of silence */
-#define SLOWEST_ATTACHED 20     /* and one of usual settings 40 seconds */
+#define RENEWALS_PER_SECOND 20 /* of all nodes; they go before all else, and would starve it */
+#define SLOWEST_RENEWAL 600    /* the lab's node controller bears half an hour of silence */
+#define SLOWEST_ATTACHED 20    /* and one of usual settings 40 seconds */
 #define RENEWALS_PER_HEARTBEAT 30
 
 #define NOTICE_SECONDS 120

@@ -113,7 +113,7 @@ static bool controllers(const Launch *launch, GError **error G_GNUC_UNUSED)
         launch->argv, launch->programs->controllers, "--secure-port=0", "--leader-elect=false",
         "--root-ca-file=../pki/ca.crt", "--service-account-private-key-file=../pki/accounts.key",
         "--flex-volume-plugin-dir=flex", "--kube-api-qps=500", "--kube-api-burst=1000",
-        "--node-eviction-rate=10", "--node-monitor-grace-period=5m", NULL);
+        "--node-eviction-rate=10", "--node-monitor-grace-period=30m", NULL);
     add(launch, "--kubeconfig=%s", rv_lab_path(launch->folder, "pki/kubeconfig"));
     return true;
 }

@@ -8,9 +8,9 @@ typedef struct {
 } Case;
 
 static const Case cases[] = {
-    {"/renewal/as-a-kubelet-does", 1000, false, 10},
-    {"/renewal/a-hundred-a-second", 10000, false, 100},
-    {"/renewal/within-the-labs-grace", 100000, false, 120},
+    {"/renewal/as-a-kubelet-does", 200, false, 10},
+    {"/renewal/twenty-a-second", 10000, false, 500},
+    {"/renewal/within-the-labs-grace", 100000, false, 600},
     {"/renewal/attached", 3, true, 10},
     {"/renewal/within-the-usual-grace", 10000, true, 20},
 };
