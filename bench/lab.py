@@ -17,7 +17,7 @@ import kube_rig
 from contest import Bench, judge
 from kube_api import Api, Json
 from measure import cpu_seconds
-from scale import scaled
+from scale import SCALE, scaled
 from workload import create
 
 NODES = scaled(1_000)
@@ -57,7 +57,7 @@ class Lab:
             while ledger.execute(f"SELECT count({column}) FROM pods").fetchone()[0] < count:
                 if time.monotonic() > deadline:
                     raise SystemExit(f"not all pods were {column} in {PATIENCE} s")
-                time.sleep(0.25)
+                time.sleep(0.25 * max(1, SCALE))  # each count reads every pod
 
 
 @contextlib.contextmanager
@@ -123,8 +123,8 @@ def bind_backlog(bench: Bench, scheduler: str, nodes: int) -> Outcome:
         lab.await_pods("started", pods)
         outcome = Outcome(binding, filling + lab.cpu("reeve"), lab.cpu("apiserver") - idle)
         with contextlib.closing(Api(kubeconfig)) as api:
-            if api.get(f"{PODS}?fieldSelector=status.phase!%3DRunning&limit=1")["items"]:
-                raise SystemExit(f"with --scheduler {scheduler}, not every pod runs")
+            for odd in api.get(f"{PODS}?fieldSelector=status.phase!%3DRunning&limit=1")["items"]:
+                raise SystemExit(f"with --scheduler {scheduler}, a pod does not run: {odd}")
         return outcome
 
 
@@ -139,12 +139,13 @@ def run(bench: Bench, nodes: int = NODES) -> None:
     judge("lab / bare, wall", lab / bare, "1.5 or less", lab <= 1.5 * bare)
 
     print(f"\nLab: {nodes * PODS_PER_NODE} waiting pods on {nodes} nodes, one run each")
-    ours, theirs = bind_backlog(bench, "reeve", nodes), bind_backlog(bench, "kube", nodes)
+    ours = bind_backlog(bench, "reeve", nodes)
     print(f"  {'reeve, with its recorder':32}{ours.reeve:8.3f} s CPU")
     print(f"  {'kube-apiserver':32}{ours.apiserver:8.3f} s CPU")
     share = ours.reeve / ours.apiserver
     judge("reeve / kube-apiserver, cpu", share, "under 0.1", share < 0.1)
     print(f"  {'bound by reeve':32}{ours.binding:8.3f} s wall")
+    theirs = bind_backlog(bench, "kube", nodes)
     print(f"  {'bound by kube-scheduler':32}{theirs.binding:8.3f} s wall")
     lead = theirs.binding / ours.binding
     judge("kube-scheduler / reeve, wall", lead, "over 1", lead > 1)

@@ -20,6 +20,7 @@ from workload import CONNECTIONS
 PODS = scaled(10_000)
 MEMORY_LIMIT = 50  # MiB
 SCRAPES = 10
+PODS_WITH_SERIES = 10_000  # the default of metrics.max_pods
 RATES = Path(__file__).parents[1] / "examples/rates.yaml"
 
 
@@ -54,8 +55,9 @@ def use(url: str, pods: int) -> float:
     with ThreadPoolExecutor(3) as pool:
         answers = list(pool.map(get, [url + path for path in paths]))
     scraped = answers[-3].count("\nreeve_pod_start_timestamp_seconds{")
-    if (scraped, len(json.loads(answers[-2]))) != (pods, pods):
-        raise SystemExit(f"a scrape has {scraped} pods of {pods}")
+    listed = len(json.loads(answers[-2]))
+    if (scraped, listed) != (min(pods, PODS_WITH_SERIES), pods):
+        raise SystemExit(f"of {pods} pods, a scrape has {scraped} and the API {listed}")
     return float(re.findall(r"\nprocess_cpu_seconds_total (.*)", get(url + "/metrics"))[0])
 
 
