@@ -16,8 +16,7 @@
 #define GROUP_TIME G_USEC_PER_SEC        /* for which a transaction takes further batches */
 #define GROUP_WAIT (G_USEC_PER_SEC / 10) /* for the next of them */
 #define GROUP_BULK 500 /* records in a batch that is worth that wait; a live stream's are fewer */
-#define GROUP_REST (4 * RV_SQL_LOCK_POLL * 1000UL) /* after it, so that other writers get a turn   \
-                                                    */
+#define GROUP_REST (4000UL * RV_SQL_LOCK_POLL) /* after it, for other writers to take a turn */
 
 struct RvWriter {
     RvLedger *ledger;

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/log.h"
+#include "base/scratch.h"
 #include "ledger/ledger.h"
 
 typedef struct {
@@ -34,9 +35,9 @@ static void keep(RvLogLevel level G_GNUC_UNUSED, const char *message, void *mess
     g_ptr_array_add(messages, g_strdup(message));
 }
 
-static void open_once(const char *path, RvLedgerMode mode)
+static void open_once(RvLedgerMode mode)
 {
-    g_autoptr(RvLedger) ledger = rv_ledger_open(path, mode, NULL);
+    g_autoptr(RvLedger) ledger = rv_ledger_open("l.db", mode, NULL);
 
     g_assert_nonnull(ledger);
 }
@@ -52,25 +53,24 @@ static void test_case(const void *data)
 
     const Case *row = data;
     g_autoptr(GPtrArray) messages = g_ptr_array_new_with_free_func(g_free);
-    g_autofree char *path = g_build_filename(g_get_user_data_dir(), "l.db", NULL);
-    g_autofree char *other = g_strconcat(path, ".link", NULL);
 
+    scratch_enter();
     rv_log_divert(keep, messages);
-    open_once(path, RV_LEDGER_WRITE);
+    open_once(RV_LEDGER_WRITE);
     played_type = row->type;
-    g_assert_true(!row->linked || link(path, other) == 0);
-    open_once(path, RV_LEDGER_READ);
+    g_assert_true(!row->linked || link("l.db", "other.db") == 0);
+    open_once(RV_LEDGER_READ);
     g_assert_cmpuint(messages->len, ==, 0);
 
-    open_once(path, RV_LEDGER_WRITE);
-    open_once(path, RV_LEDGER_WRITE);
+    open_once(RV_LEDGER_WRITE);
+    open_once(RV_LEDGER_WRITE);
     g_assert_cmpuint(messages->len, ==, row->warning != NULL);
     g_assert_true(!row->warning || strstr(messages->pdata[0], row->warning));
 }
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         g_test_add_data_func(cases[i].name, &cases[i], test_case);
     return g_test_run();
