@@ -12,7 +12,8 @@ import yaml
 
 from gke import TAINT, TOLERATION
 from kube_api import Api
-from runner import BINARY, ROOT, Recorder, assert_no_fault, eventually
+from runner import BINARY, ROOT, Recorder, assert_no_fault
+from workload import await_right
 
 RBAC = "/apis/rbac.authorization.k8s.io/v1"
 TIMED = TOLERATION | {"tolerationSeconds": 1}
@@ -84,16 +85,9 @@ class Guard:
 
 
 def await_role(api, user, role):
-    """A binding takes effect a moment after it is made."""
     rule = api.get(f"{RBAC}/clusterroles/{role}")["rules"][0]
-    wish = {
-        "group": rule["apiGroups"][0],
-        "resource": rule["resources"][0],
-        "verb": rule["verbs"][0],
-    }
-    review = {"spec": {"user": user, "resourceAttributes": wish}}
-    path = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
-    eventually(lambda: api.post(path, review)["status"]["allowed"], f"the rights of {role}")
+    group, resource, verb = (rule[key][0] for key in ("apiGroups", "resources", "verbs"))
+    await_right(api, user, group=group, resource=resource, verb=verb)
 
 
 def pods_path(namespace):

@@ -9,7 +9,7 @@ import yaml
 
 from checked import CODES, add_node, ago, condition, expect, publish, run_at_once
 from runner import ROOT, eventually
-from workload import GPU, Pod, new_namespace
+from workload import GPU, Pod, await_right, new_namespace
 
 RBAC = "rbac.authorization.k8s.io"
 LEASES = "/apis/coordination.k8s.io/v1/namespaces/{}/leases"
@@ -36,10 +36,7 @@ def rights(module_cluster):
         api.post(
             path + "bindings", {"metadata": metadata, "subjects": [user], "roleRef": reference}
         )
-    wish = {"verb": "create", "resource": "events", "namespace": "kube-system"}
-    review = {"spec": {"user": "rig-user", "resourceAttributes": wish}}
-    path = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
-    eventually(lambda: api.post(path, review)["status"]["allowed"], "the rights to take effect")
+    await_right(api, "rig-user", verb="create", resource="events", namespace="kube-system")
 
 
 @pytest.fixture

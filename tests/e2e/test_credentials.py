@@ -14,7 +14,7 @@ import kube_rig
 from conftest import cluster_factory
 from kube_api import rfc3339
 from runner import eventually
-from workload import Pod, assert_exact, recorded
+from workload import Pod, assert_exact, await_right, recorded
 
 GROUP = "client.authentication.k8s.io"
 SECRET = "s3cr3t-that-no-log-may-hold"
@@ -103,10 +103,7 @@ def grant(cluster, subject):
         "subjects": [subject],
     }
     cluster.api.post("/apis/rbac.authorization.k8s.io/v1/clusterrolebindings", binding)
-    spec = {"resourceAttributes": {"verb": "list", "resource": "pods"}}
-    spec |= {"user": subject["name"], "groups": [subject["name"]]}
-    reviews = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
-    eventually(lambda: cluster.api.post(reviews, {"spec": spec})["status"]["allowed"], "rights")
+    await_right(cluster.api, subject["name"], [subject["name"]], verb="list", resource="pods")
 
 
 def account_token(cluster, name):

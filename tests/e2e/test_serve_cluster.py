@@ -15,7 +15,7 @@ from accounted import account, job, marked, slurmd
 from jumping_clock import JumpingClock
 from runner import eventually
 from served import Server
-from workload import Pod, assert_exact, new_namespace, pods_by_uid
+from workload import Pod, assert_exact, await_right, new_namespace, pods_by_uid
 
 RBAC = "/apis/rbac.authorization.k8s.io/v1"
 LIST_PODS = {"apiGroups": [""], "resources": ["pods"], "verbs": ["list"]}
@@ -31,12 +31,8 @@ def grant(api, subject, rules, namespace=None):
     api.post(path + "bindings", binding)
 
 
-def may_list_pods(api, user, namespace):
-    what = {"verb": "list", "resource": "pods", "namespace": namespace}
-    review = {"spec": {"user": user, "resourceAttributes": what}}
-    return api.post("/apis/authorization.k8s.io/v1/subjectaccessreviews", review)["status"][
-        "allowed"
-    ]
+def await_listing(api, user, namespace):
+    await_right(api, user, verb="list", resource="pods", namespace=namespace)
 
 
 def token_for(api, rules=None, namespace=None, **spec):
@@ -48,7 +44,7 @@ def token_for(api, rules=None, namespace=None, **spec):
         grant(api, subject, rules, namespace)
     if LIST_PODS in (rules or []):  # a server would remember a denial for 30 s
         user = f"system:serviceaccount:default:{name}"
-        eventually(lambda: may_list_pods(api, user, namespace or ""), "the grant")
+        await_listing(api, user, namespace or "")
     return api.post(f"{accounts}/{name}/token", {"spec": spec})["status"]["token"]
 
 
@@ -169,7 +165,8 @@ def test_people_see_only_the_namespaces_in_which_they_may_list_pods(reeve, clust
     grant(api, {"kind": "User", "name": mine}, [LIST_PODS])
     grant(api, {"kind": "User", "name": theirs}, [LIST_PODS], theirs)
     # The server keeps its first answers, so the authorizer must have the last grants.
-    eventually(lambda: may_list_pods(api, mine, "") and may_list_pods(api, theirs, theirs), "RBAC")
+    await_listing(api, mine, "")
+    await_listing(api, theirs, theirs)
 
     routes = "pods jobs usage?by=namespace,account usage?timing bill bill?format=focus-pods"
     routes += " bill?format=html trace?what=my-pod trace?what=3 trace?what=my-pod&output=table"

@@ -23,6 +23,13 @@ def new_namespace(api, prefix="test-"):
     return created["metadata"]["name"]
 
 
+def await_right(api, user, groups=(), **wish):
+    """A binding takes effect a moment after it is made. `wish` has a verb, a resource and so on."""
+    review = {"spec": {"user": user, "groups": groups, "resourceAttributes": wish}}
+    path = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
+    eventually(lambda: api.post(path, review)["status"]["allowed"], f"{user} to be allowed {wish}")
+
+
 def next_second():
     """Waits until the clock has moved on, so that what follows has a later timestamp."""
     time.sleep(1.05 - time.time() % 1)
