@@ -18,6 +18,8 @@ RvAccount *rv_account_new(const char *name)
     account->lapses = g_array_new(false, false, sizeof(RvLapse));
     account->sighted = g_array_new(false, false, sizeof(RvWindow));
     account->ages = g_array_new(false, false, sizeof(Age));
+    account->fleeting =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
     account->gpus = g_ptr_array_new_with_free_func(g_free);
     return account;
 }
@@ -29,6 +31,7 @@ void rv_account_free(RvAccount *account)
     g_array_unref(account->lapses);
     g_array_unref(account->sighted);
     g_array_unref(account->ages);
+    g_hash_table_unref(account->fleeting);
     g_ptr_array_unref(account->gpus);
     g_free(account);
 }
@@ -62,6 +65,22 @@ void rv_account_add_gpus(RvAccount *account, const RvGpus *gpus)
         (RvGpus){g_string_chunk_insert_const(account->texts, gpus->resource),
                  g_string_chunk_insert_const(account->texts, gpus->model), gpus->milli};
     held->gpus = kinds;
+}
+
+void rv_account_add_fleeting(RvAccount *account, const char *uid, RvFleeting fleeting)
+{
+    GArray *all = g_hash_table_lookup(account->fleeting, uid);
+
+    if (!all) {
+        all = g_array_new(false, false, sizeof(RvFleeting));
+        g_hash_table_insert(account->fleeting, g_strdup(uid), all);
+    }
+    g_array_append_val(all, fleeting);
+}
+
+const GArray *rv_account_fleeting(const RvAccount *account, const char *uid)
+{
+    return g_hash_table_lookup(account->fleeting, uid);
 }
 
 void rv_account_add_lapse(RvAccount *account, RvLapse lapse)

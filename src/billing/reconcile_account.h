@@ -20,6 +20,13 @@ typedef struct {
     bool open; /* the pod lived on when it was last seen, at `time.to` */
 } RvHeld;
 
+/* A request that a pod held for no whole second. Its GPUs are the pod's, as no resize moves them.
+ */
+typedef struct {
+    RvTime time;
+    int64_t cpu_milli, memory_bytes;
+} RvFleeting;
+
 /* A time in which a recorder was not watching. */
 typedef struct {
     const char *namespace; /* "" for all */
@@ -39,6 +46,7 @@ typedef struct {
     /* Private. */
     GArray *sighted, *ages;
     int64_t oldest;
+    GHashTable *fleeting;
     GStringChunk *texts;
     GPtrArray *gpus;
 } RvAccount;
@@ -50,6 +58,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RvAccount, rv_account_free)
 void rv_account_add(RvAccount *account, const RvHeld *held);
 /* One more kind of GPU for the holding that was added last. */
 void rv_account_add_gpus(RvAccount *account, const RvGpus *gpus);
+void rv_account_add_fleeting(RvAccount *account, const char *uid, RvFleeting fleeting);
 void rv_account_add_lapse(RvAccount *account, RvLapse lapse);
 /* The source had data then, if only of pods that are left out. Holdings count by themselves. */
 void rv_account_add_sight(RvAccount *account, RvWindow time);
@@ -57,6 +66,9 @@ void rv_account_add_sight(RvAccount *account, RvWindow time);
 void rv_account_add_age(RvAccount *account, RvTime instant, int64_t seconds);
 /* Samples that go on from the very end of an exact record become part of it. */
 void rv_account_seal(RvAccount *account);
+
+/* An array of RvFleeting, or NULL if the pod has none. */
+const GArray *rv_account_fleeting(const RvAccount *account, const char *uid);
 
 /* Samples from the returned time on show a change made at `time`; earlier ones may not. */
 RvTime rv_account_catches_up(const RvAccount *account, RvTime time);

@@ -266,6 +266,25 @@ RvVerdict rv_judge_exact(const RvComparison *comparison, RvHistory ledger, RvHis
                 (RvWindow){MIN(ours.to, theirs.to), MAX(ours.to, theirs.to)}, "ends it earlier");
 }
 
+/* Removes the instants at which `sample` may show a request that `pod` held for no whole second. */
+static void remove_fleeting(GArray *instants, const RvComparison *comparison, RvSide side,
+                            RvHistory pod, const RvHeld *sample)
+{
+    const GArray *all = rv_account_fleeting(comparison->accounts[side], pod.held->uid);
+
+    for (unsigned i = 0; all && i < all->len; i++) {
+        const RvFleeting *one = &g_array_index(all, RvFleeting, i);
+        RvHeld held = {.time = {one->time, one->time},
+                       .cpu_milli = one->cpu_milli,
+                       .memory_bytes = one->memory_bytes,
+                       .gpus = pod.held->gpus,
+                       .gpu_kinds = pod.held->gpu_kinds};
+
+        if (same_request(&held, sample, false))
+            times_remove(instants, rv_judge_reach(comparison, side, &held));
+    }
+}
+
 /* How many samples of `sample` none of the namesakes accounts for, with any request or with its. */
 static int64_t count_strays(const RvComparison *comparison, RvSide side, const RvHeld *sample,
                             RvNamesakes namesakes, bool any_request)
@@ -280,10 +299,12 @@ static int64_t count_strays(const RvComparison *comparison, RvSide side, const R
         rv_account_sighted_parts(own, instants, strays);
     else if (instants.from < instants.to)
         g_array_append_val(strays, instants);
-    for (const RvHistory *pod = namesakes.pods; pod < namesakes.pods + namesakes.count; pod++)
+    for (const RvHistory *pod = namesakes.pods; pod < namesakes.pods + namesakes.count; pod++) {
         for (const RvHeld *held = pod->held; held < pod->held + pod->count; held++)
             if (any_request || same_request(held, sample, false))
                 times_remove(strays, rv_judge_reach(comparison, side, held));
+        remove_fleeting(strays, comparison, side, *pod, sample);
+    }
     return times_count(strays, sampler->step, sample->time.from);
 }
 

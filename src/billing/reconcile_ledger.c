@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "ledger/cluster.h"
 #include "ledger/covers.h"
+#include "ledger/fleeting.h"
 #include "ledger/gaps.h"
 #include "ledger/upkeep.h"
 
@@ -128,6 +129,13 @@ static bool add_span(const RvSpanRow *span, void *data, G_GNUC_UNUSED GError **e
     return true;
 }
 
+static void add_fleeting(const char *uid, const RvSpan *span, void *account)
+{
+    rv_account_add_fleeting(
+        account, uid,
+        (RvFleeting){span->start, span->request->cpu_milli, span->request->memory_bytes});
+}
+
 static bool add_sight(const RvSpanRow *span, void *data, G_GNUC_UNUSED GError **error)
 {
     rv_account_add_sight(data, span->time);
@@ -152,5 +160,6 @@ bool rv_account_read_ledger(RvAccount *account, RvLedger *ledger, const RvFilter
     if (account->step && filter->namespaces &&
         !rv_ledger_read_spans(ledger, &everywhere, false, add_sight, account, error))
         return false;
-    return rv_ledger_read_spans(ledger, filter, true, add_span, &reading, error);
+    return rv_ledger_read_spans(ledger, filter, true, add_span, &reading, error) &&
+           rv_ledger_read_fleeting(ledger, filter, add_fleeting, account, error);
 }

@@ -106,6 +106,16 @@ static bool take_facts(RvJson facts, RvPod *pod)
     return pod->end_source >= RV_END_NONE && pod->end_source <= RV_END_CORRECTED;
 }
 
+bool rv_facts_read(RvLedger *ledger, const char *text, RvPod *pod)
+{
+    RvJson facts = {0};
+
+    if (rv_json_parse(ledger->parser, text, strlen(text), &facts, NULL) && take_facts(facts, pod))
+        return true;
+    rv_sql_damaged(ledger, "the facts of pod %s cannot be read", pod->uid);
+    return false;
+}
+
 /* The texts come first, in the order of RvPodText. */
 static const char load_pod[] = "SELECT reason, queue, claims, labels, annotations, owners,"
                                " spec, uid, namespace, name, node, facts"
@@ -121,7 +131,6 @@ RvPod *rv_facts_load(RvLedger *ledger, int64_t id)
     g_auto(RvQuery) row = rv_sql_query(ledger, load_pod, rv_int(id));
     const char *columns[RV_TEXT_COUNT + 5];
     const char *const *rest = columns + RV_TEXT_COUNT;
-    RvJson facts = {0};
 
     if (!rv_query_next(&row)) {
         rv_sql_damaged(ledger, "pod row %" G_GINT64_FORMAT " is missing", id);
@@ -133,9 +142,5 @@ RvPod *rv_facts_load(RvLedger *ledger, int64_t id)
     g_autoptr(RvPod) pod = rv_pod_new(rest[0], rest[1], rest[2], rest[3]);
 
     rv_pod_set_texts(pod, columns);
-    if (rv_json_parse(ledger->parser, rest[4], strlen(rest[4]), &facts, NULL) &&
-        take_facts(facts, pod))
-        return g_steal_pointer(&pod);
-    rv_sql_damaged(ledger, "the facts of pod %s cannot be read", pod->uid);
-    return NULL;
+    return rv_facts_read(ledger, rest[4], pod) ? g_steal_pointer(&pod) : NULL;
 }

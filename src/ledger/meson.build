@@ -9,6 +9,7 @@ sources += files(
   'evictions.c',
   'facts.c',
   'file.c',
+  'fleeting.c',
   'floor.c',
   'gaps.c',
   'health.c',

@@ -62,6 +62,8 @@ void rv_store_count_spans(RvStore *store, int64_t id, int64_t count);
 const char *rv_facts_text(RvLedger *ledger, const RvPod *pod);
 RvPod *rv_facts_load(RvLedger *ledger, int64_t id);
 void rv_facts_foresee(RvLedger *ledger, int64_t id);
+/* Fills a new pod from the text of that column. */
+bool rv_facts_read(RvLedger *ledger, const char *text, RvPod *pod);
 
 /* store_pod.c: merges what is stored into each of `pods`, whose UIDs differ, and stores that. */
 void rv_store_pods(RvStore *store, const GPtrArray *pods);

@@ -168,9 +168,17 @@ static RvSpan *last_span(GArray *spans)
     return &g_array_index(spans, RvSpan, spans->len - 1);
 }
 
-static void start_span(GArray *spans, RvSpan span)
+static void leave_out(GArray *fleeting, RvSpan span)
+{
+    span.end = span.start;
+    if (fleeting)
+        g_array_append_val(fleeting, span);
+}
+
+static void start_span(GArray *spans, GArray *fleeting, RvSpan span)
 {
     if (spans->len && last_span(spans)->start == span.start) {
+        leave_out(fleeting, *last_span(spans));
         if (spans->len == 1)
             span.start_source = last_span(spans)->start_source;
         g_array_set_size(spans, spans->len - 1);
@@ -184,7 +192,9 @@ static void start_span(GArray *spans, RvSpan span)
     g_array_append_val(spans, span);
 }
 
-const RvRequest *rv_pod_spans(const RvPod *pod, const RvLife *life, GArray *spans)
+/* `fleeting` may be NULL. */
+static const RvRequest *find_spans(const RvPod *pod, const RvLife *life, GArray *spans,
+                                   GArray *fleeting)
 {
     static const RvRequest nothing;
     g_autofree Point *points = g_new(Point, 2 * pod->sighting_count + 1);
@@ -199,7 +209,7 @@ const RvRequest *rv_pod_spans(const RvPod *pod, const RvLife *life, GArray *span
     while (first + 1 < count && points[first].version < pod->bound_version)
         first++;
 
-    start_span(spans,
+    start_span(spans, fleeting,
                (RvSpan){life->scheduled, life->ended, &points[first].of->request, "scheduled"});
     for (size_t i = first + 1; i < count; i++) {
         if (same_request(&points[i - 1], &points[i]) ||
@@ -207,11 +217,26 @@ const RvRequest *rv_pod_spans(const RvPod *pod, const RvLife *life, GArray *span
             continue;
 
         Date date = date_resize(points, count, i, last);
+        RvSpan span = {CLAMP(date.time, last_span(spans)->start, last), life->ended,
+                       &points[i].of->request, date.source};
 
-        date.time = CLAMP(date.time, last_span(spans)->start, last);
-        if (!life->ended || date.time < life->ended || life->ended == life->scheduled)
-            start_span(spans,
-                       (RvSpan){date.time, life->ended, &points[i].of->request, date.source});
+        if (!life->ended || span.start < life->ended || life->ended == life->scheduled)
+            start_span(spans, fleeting, span);
+        else
+            leave_out(fleeting, span);
     }
     return last_span(spans)->request;
+}
+
+const RvRequest *rv_pod_spans(const RvPod *pod, const RvLife *life, GArray *spans)
+{
+    return find_spans(pod, life, spans, NULL);
+}
+
+void rv_pod_fleeting_spans(const RvPod *pod, const RvLife *life, GArray *spans)
+{
+    g_autoptr(GArray) lasting = g_array_new(false, false, sizeof(RvSpan));
+
+    g_array_set_size(spans, 0);
+    find_spans(pod, life, lasting, spans);
 }

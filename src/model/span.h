@@ -26,3 +26,7 @@ RvLife rv_pod_life(const RvPod *pod);
 /* Replaces the content of `spans`, an array of RvSpan. They join up from `scheduled` to `ended`.
  * A pod that had a node has at least one, which may have no length. Returns the last request. */
 const RvRequest *rv_pod_spans(const RvPod *pod, const RvLife *life, GArray *spans);
+
+/* Likewise, the spans that rv_pod_spans() leaves out as they have no length: a resize came in the
+ * same second as the binding, another resize or the end. */
+void rv_pod_fleeting_spans(const RvPod *pod, const RvLife *life, GArray *spans);

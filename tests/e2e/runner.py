@@ -103,7 +103,8 @@ class Reeve:
         done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
         assert_no_fault(done.returncode, done.stderr)
         assert done.returncode >= 0, f"killed by signal {-done.returncode}\n{done.stderr}"
-        assert status in (None, done.returncode), f"exit {done.returncode}\n{done.stderr}"
+        said = done.stdout[-4000:] + done.stderr
+        assert status in (None, done.returncode), f"exit {done.returncode}\n{said}"
         return done
 
     def rows(self, *args, parse_float=float, **options):

@@ -96,11 +96,12 @@ def namesake(uid, start, end):
     return pod.start(start).finish(end).events[1:]
 
 
-def resized(namespace):
-    pod = Pod("p", 0, namespace).start(0)
-    pod.written(650, "resize").resize(cpu="8", memory="1Gi")
-    pod.written(660, "resize").resize(cpu="1", memory="1Gi")
-    return pod.finish(1200).events
+def resized(namespace, start, sizes, end):
+    """It starts with one core. `sizes` are pairs of a time and a number of cores."""
+    pod = Pod("p", start, namespace).start(start)
+    for when, cores in sizes:
+        pod.written(when, "resize").resize(cpu=str(cores), memory="1Gi")
+    return pod.finish(end).events
 
 
 # The namespace: the ledger's events, Prometheus's series, the findings, the exit code.
@@ -120,7 +121,43 @@ CASES = {
         ["name_reused"] * 2,
         0,
     ),
-    "resized": (resized("resized"), [(0, 1200)], ["request_differs"], 0),
+    "resized": (
+        resized("resized", 0, [(650, 8), (660, 1)], 1200),
+        [(0, 1200)],
+        ["request_differs"],
+        0,
+    ),
+    # A scrape catches a request that was held for under a second.
+    "first-second": (
+        resized("first-second", 100, [(100, 8)], 1000),
+        [(100, 101), (101, 1000, 8)],
+        [],
+        0,
+    ),
+    "one-second": (
+        resized("one-second", 5, [(640, 8), (640, 1)], 1000),
+        [(5, 640), (640, 641, 8), (641, 1000)],
+        [],
+        0,
+    ),
+    "last-second": (
+        resized("last-second", 5, [(1000, 8)], 1000),
+        [(5, 1000), (1000, 1001, 8)],
+        [],
+        0,
+    ),
+    "another-second": (
+        resized("another-second", 5, [(340, 8), (340, 1)], 1000),
+        [(5, 640), (640, 641, 8), (641, 1000)],
+        ["request_differs"],
+        1,
+    ),
+    "another-size": (
+        resized("another-size", 5, [(640, 4), (640, 1)], 1000),
+        [(5, 640), (640, 641, 8), (641, 1000)],
+        ["request_differs"],
+        1,
+    ),
     "running": (Pod("p", 0, "running").start(0).events, [(0, 1000)], ["duration_differs"], 0),
     "outage": (ran("p", 4000, 5000, namespace="outage"), [], ["missed_by_sampling"], 0),
     "absent": (ran("p", 0, 1000, namespace="absent"), [], ["missed_by_other"], 1),
@@ -169,6 +206,12 @@ def test_each_finding_and_its_exit_code(reeve, past, namespace):
     rows = reeve.rows(*reconcile(past, namespace), status=status)
     assert [row["finding"] for row in rows] == expected
     assert all(row["explained"] == ("no" if status else "yes") for row in rows)
+
+
+@pytest.mark.parametrize("store", ["postgresql"])
+def test_a_request_of_under_a_second_in_postgresql(reeve, past):
+    load(reeve, [node()], CASES["last-second"][0])
+    assert reeve.rows(*reconcile(past, "last-second")) == []
 
 
 def test_kube_state_metrics_as_the_source(reeve, past):
