@@ -95,6 +95,34 @@ static void test_no_successor(Fixture *fixture, const void *data G_GNUC_UNUSED)
     g_assert_cmpint(committed_pods(), ==, 1000);
 }
 
+static void *write_beside(void *done)
+{
+    g_autoptr(RvLedger) other = rv_ledger_open("l.db", RV_LEDGER_WRITE, NULL);
+
+    g_assert_nonnull(other);
+    rv_sql_script(other, "BEGIN IMMEDIATE; COMMIT");
+    g_assert_no_error(other->error);
+    g_atomic_int_set((int *)done, true);
+    return NULL;
+}
+
+/* The import has no end until the other writer is through, which gives up if it gets no turn. */
+static void test_turn(Fixture *fixture, const void *data G_GNUC_UNUSED)
+{
+    int done = false;
+
+    for (int i = 0; i < 5; i++)
+        submit(fixture, 500);
+
+    GThread *beside = g_thread_new("beside", write_beside, &done);
+
+    while (!g_atomic_int_get(&done))
+        submit(fixture, 500);
+    g_thread_join(beside);
+    g_assert_true(rv_writer_sync(fixture->writer, NULL));
+    g_assert_cmpint(committed_pods(), ==, fixture->pods);
+}
+
 static void test_failure(Fixture *fixture, const void *data G_GNUC_UNUSED)
 {
     g_autoptr(GError) error = NULL;
@@ -113,6 +141,7 @@ int main(int argc, char **argv)
     g_test_add("/writer/queued-batches-share", Fixture, NULL, set_up, test_queued, tear_down);
     g_test_add("/writer/a-recorders-do-not", Fixture, NULL, set_up, test_recorder, tear_down);
     g_test_add("/writer/no-successor", Fixture, NULL, set_up, test_no_successor, tear_down);
+    g_test_add("/writer/another-gets-a-turn", Fixture, NULL, set_up, test_turn, tear_down);
     g_test_add("/writer/a-failure-ends-all", Fixture, NULL, set_up, test_failure, tear_down);
     return g_test_run();
 }
