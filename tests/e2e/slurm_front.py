@@ -3,7 +3,6 @@
 import base64
 import json
 import ssl
-import subprocess
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -25,17 +24,6 @@ def make_token(user="ada", expires=None, signature="c2lnbmF0dXJlLW9uZQ"):
     claims = {"exp": expires or int(time.time()) + 3600, "sun": user}
     parts = [json.dumps(part).encode() for part in ({"alg": "HS256"}, claims)]
     return ".".join([*(base64.urlsafe_b64encode(p).decode().rstrip("=") for p in parts), signature])
-
-
-def make_certificate(path):
-    """Writes a self-signed certificate for 127.0.0.1, and its key beside it."""
-    options = (
-        "req -config /dev/null -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
-        " -subj /CN=front -addext subjectAltName=IP:127.0.0.1"
-    )
-    files = ["-out", path, "-keyout", path.with_suffix(".key")]
-    subprocess.run(["openssl", *options.split(), *files], check=True, capture_output=True)
-    return path
 
 
 class Front(ThreadingHTTPServer):

@@ -11,6 +11,7 @@ import pytest
 import yaml
 
 import kube_rig
+from certificates import self_signed
 from conftest import cluster_factory
 from kube_api import rfc3339
 from runner import eventually
@@ -132,10 +133,7 @@ def login(reeve, server):
 @pytest.fixture
 def stranger(tmp_path):
     """A certificate and key that the server's authority did not sign."""
-    files = tmp_path / "stranger.crt", tmp_path / "stranger.key"
-    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=other"
-    subprocess.run([*command.split(), "-out", files[0], "-keyout", files[1]], check=True)
-    return [str(file) for file in files]
+    return [str(self_signed(tmp_path / "stranger.crt")), str(tmp_path / "stranger.key")]
 
 
 @pytest.fixture

@@ -8,12 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import frozen
-import postgres_rig
 import test_trace
 import varied
 import workload
 from accounted import account, job
 from billed import APRIL, HOUR, MARCH, PRICES, rates
+from certificates import self_signed
 from postgres_front import Front
 from printed import Pod, dump, event, lines, load, node, ran, thing
 from runner import BINARY, Reeve
@@ -292,7 +292,7 @@ def test_commits_are_synchronous_whatever_the_server_says(reeve):
 def test_tls_is_verified(reeve, postgres, sized):
     postgres.admin("ALTER ROLE reeve PASSWORD 'secret'")
     trusted = postgres.serve_tls()
-    stranger = postgres_rig.certificate(reeve.directory / "stranger.pem")
+    stranger = self_signed(reeve.directory / "stranger.pem")
     place = f"postgresql://reeve:secret@127.0.0.1:{postgres.port}/reeve?sslmode=verify-full"
     place += f"&{url(reeve).rpartition('&')[2]}&sslrootcert="
     count = sized(50, 20_000)

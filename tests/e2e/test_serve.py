@@ -5,11 +5,11 @@ import os
 import re
 import signal
 import ssl
-import subprocess
 from pathlib import Path
 
 import pytest
 
+from certificates import self_signed
 from printed import load, ran
 from receiver import Receiver
 from runner import eventually
@@ -20,12 +20,9 @@ RATES = "currency: USD\nrates: [{from: 2026-01, cpu_core_hour: 1, memory_gib_hou
 RELOADED = "reeve_config_last_reload_successful"
 
 
-def certify(directory, name):
+def certify(directory):
     """A client's context that trusts only the new tls.crt."""
-    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2"
-    command += f" -subj /CN={name} -addext subjectAltName=IP:127.0.0.1 -keyout tls.key -out tls.crt"
-    subprocess.run(command.split(), cwd=directory, check=True, capture_output=True)
-    return ssl.create_default_context(cafile=directory / "tls.crt")
+    return ssl.create_default_context(cafile=self_signed(directory / "tls.crt"))
 
 
 def children(server):
@@ -152,7 +149,7 @@ def test_tokens_and_certificates_are_taken_anew_and_a_bad_edit_keeps_the_old(ree
     tokens.write_bytes(b"\xef\xbb\xbfToken\r\n#old\rfirst-secret\r\n\r\n  second-secret\r\n")
     serve = {"listen": "0.0.0.0:0", "auth": {"token_file": "tokens"}}
     serve["tls"] = {"cert_file": "tls.crt", "key_file": "tls.key"}
-    server = Server(reeve, config={"serve": serve}, tls=certify(reeve.directory, "old"))
+    server = Server(reeve, config={"serve": serve}, tls=certify(reeve.directory))
     for path in "/api/v1/pods", "/metrics":
         assert server.get(path, 401).headers["WWW-Authenticate"].startswith("Bearer")
         for wrong in "first-secre", "Token", "#old":
@@ -172,7 +169,7 @@ def test_tokens_and_certificates_are_taken_anew_and_a_bad_edit_keeps_the_old(ree
     server.until(RELOADED, 0, token="second-secret")
 
     tokens.write_text("third-secret\n")
-    server.tls = certify(reeve.directory, "new")
+    server.tls = certify(reeve.directory)
     server.configure({"serve": serve})
     server.wait_for("reloaded the config")
     server.process.send_signal(signal.SIGHUP)

@@ -16,9 +16,9 @@ import pytest
 import yaml
 
 import printed
+from certificates import self_signed
 from receiver import CUT, HANG, Receiver
 from runner import eventually
-from slurm_front import make_certificate
 from workload import Pod, hours_ago, pods_by_uid, recorded
 
 AWKWARD = 'a "b", \\c\n=d é\x01'
@@ -392,7 +392,7 @@ def test_a_webhook_is_chunked_and_in_order(reeve, receiver, send_pods):
 
 
 def test_rows_wait_until_the_servers_authority_is_trusted(reeve):
-    ca = make_certificate(reeve.directory / "ca.pem")
+    ca = self_signed(reeve.directory / "ca.pem")
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(ca, ca.with_suffix(".key"))
     with Receiver(tls) as server:

@@ -13,9 +13,10 @@ import time
 
 import pytest
 
+from certificates import self_signed
 from runner import BINARY, Recorder, eventually
 from slurm_fixtures import slurm  # noqa: F401
-from slurm_front import Front, Reply, make_certificate
+from slurm_front import Front, Reply
 
 HOSTILE = b'a|b\n"},{\\ Infinity, NaN \xff\xc3 \xe2\x82\xac'
 # They change from one moment to the next.
@@ -253,7 +254,7 @@ def test_tls(reeve, slurm, jobs, cli, rest, tmp_path):  # noqa: F811
         with behind.getresponse() as reply:
             return Reply(gzip.compress(reply.read()), reply.status, {"Content-Encoding": "gzip"})
 
-    ours, other = (make_certificate(tmp_path / name) for name in ("ours.pem", "other.pem"))
+    ours, other = (self_signed(tmp_path / name) for name in ("ours.pem", "other.pem"))
     with Front(forward, ours) as front:
         for trust in [], ["--ca-file", other]:
             done = reeve.run("slurm", "squeue", "--rest-url", front.url, *trust, status=1)

@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 from typing import Any
 
+from certificates import self_signed
 from kube_rig import RigError, free_ports
 
 READY_SECONDS = 90
@@ -32,15 +33,6 @@ def fast_folder() -> str | None:
     """A ledger is over a hundred files, which take long to make and remove on a disk."""
     roomy = os.access("/dev/shm", os.W_OK) and shutil.disk_usage("/dev/shm").free > 2 << 30
     return "/dev/shm" if roomy else None
-
-
-def certificate(path: Path) -> Path:
-    """Writes a key, and a certificate for 127.0.0.1 that it has signed."""
-    command = "openssl req -config /dev/null -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256"
-    command += " -nodes -days 2 -subj /CN=postgres -addext subjectAltName=IP:127.0.0.1"
-    files = ["-keyout", str(path), "-out", str(path)]
-    subprocess.run([*command.split(), *files], check=True, capture_output=True)
-    return path
 
 
 class Postgres:
@@ -114,7 +106,8 @@ class Postgres:
 
     def serve_tls(self) -> Path:
         """Offers TLS on the port from now on, and gives the certificate to trust."""
-        pem = certificate(self.directory / "server.pem")
+        pem = self.directory / "server.pem"
+        self_signed(pem, key=pem)
         os.chown(pem, self.directory.stat().st_uid, -1)
         pem.chmod(0o600)
         for name, value in ("ssl_cert_file", pem), ("ssl_key_file", pem), ("ssl", "on"):

@@ -14,6 +14,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from certificates import self_signed
 from kube_rig import Cluster, RigError, free_ports
 
 PROGRAMS = ("prometheus", "promtool")
@@ -126,11 +127,7 @@ class Prometheus:
 
     def _serve_tls(self) -> ssl.SSLContext:
         key = self.directory / "server.key"
-        options = (
-            "req -config /dev/null -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
-            " -subj /CN=rig-prometheus -addext subjectAltName=IP:127.0.0.1"
-        )
-        self._run("openssl", *options.split(), "-keyout", key, "-out", self.ca_file)
+        self_signed(self.ca_file, key)
         config = {"tls_server_config": {"cert_file": str(self.ca_file), "key_file": str(key)}}
         self.command.append(f"--web.config.file={self._write('web.yml', config)}")
         return ssl.create_default_context(cafile=self.ca_file)
