@@ -17,7 +17,7 @@ static const char *network_system(const char *path)
     } systems[] = {
         {NFS_SUPER_MAGIC, "NFS"},     {CIFS_SUPER_MAGIC, "SMB"}, {SMB2_SUPER_MAGIC, "SMB"},
         {CEPH_SUPER_MAGIC, "CephFS"}, {0x0BD00BD0, "Lustre"},    {0x47504653, "GPFS"},
-        {0x19830326, "BeeGFS"},
+        {0x19830326, "BeeGFS"},       {0x18031977, "WekaFS"},    {0xAAD7AAEA, "PanFS"},
     };
     struct statfs found = {0};
 

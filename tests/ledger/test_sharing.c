@@ -18,6 +18,7 @@ static const Case cases[] = {
     {"/sharing/nfs", 0x6969, false, "l.db: is on NFS, where use from two hosts"},
     {"/sharing/smb", 0xFE534D42, false, "l.db: is on SMB,"},
     {"/sharing/lustre", 0x0BD00BD0, false, "l.db: is on Lustre,"},
+    {"/sharing/weka", 0x18031977, false, "l.db: is on WekaFS,"},
     {"/sharing/hard-link", 0xEF53, true, "l.db: has another hard link"},
 };
 
